@@ -1,0 +1,222 @@
+//! What a scan has seen, set against the queue's counters. An empty receive does not prove an
+//! empty queue and the counters are approximate, so neither is believed alone.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::holds::{Tally, hold_time};
+use super::queue::Counters;
+
+/// Three empty polls of two seconds.
+const LONG_QUIET: Duration = Duration::from_millis(5_900);
+/// One empty poll, which is enough where exact counters agree with it.
+const SHORT_QUIET: Duration = Duration::from_millis(900);
+/// How much longer to poll for messages that the counters show.
+const SEARCH: Duration = Duration::from_secs(20);
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Ending {
+    Complete,
+    Partial(String),
+    /// Until something is removed.
+    Blocked(String),
+}
+
+#[derive(Default)]
+pub struct Census {
+    pub fifo: bool,
+    pub leased: bool,
+    pub resuming: bool,
+    pub lag: Duration,
+    pub at_start: Counters,
+    /// Messages seen that were sent before this scan began.
+    pub earlier: u64,
+    /// Messages seen that were sent since.
+    pub later: u64,
+    /// Messages given to the reader.
+    pub letters: u64,
+    /// How long polls have gone on without progress.
+    pub quiet: Duration,
+    pub growth: Growth,
+}
+
+#[derive(Default)]
+pub struct Growth {
+    /// How many had been removed at each recent reading of the counters.
+    removed: VecDeque<(Instant, u64)>,
+    /// The most that lagging counters showed while they still told of the time before the run.
+    baseline: u64,
+}
+
+impl Census {
+    /// How many of the messages counted at the start have not been seen.
+    pub fn missing(&self) -> u64 {
+        self.at_start.total().saturating_sub(self.earlier)
+    }
+
+    pub fn poll_wait(&self) -> Duration {
+        Duration::from_secs(if self.lag.is_zero() { 1 } else { 2 })
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        let exact = self.lag.is_zero();
+        self.quiet >= if exact { SHORT_QUIET } else { LONG_QUIET }
+    }
+
+    /// Judges a quiet scan; `None` means keep polling. `steady` says that nothing was being
+    /// removed while the counters were read.
+    pub fn ending(&self, now: Counters, tally: Tally, steady: bool) -> Option<Ending> {
+        let (exact, depth) = (self.lag.is_zero(), self.at_start.total());
+        let hidden = now.hidden_beyond(tally.held.saturating_sub(tally.removing));
+        let holds_letters = self.letters > tally.removed;
+        let behind_heads = self.fifo && holds_letters;
+        // Counters that missed some of what was seen may also miss what stands behind it.
+        let uncounted = behind_heads && !exact && self.earlier > depth;
+        if now.visible + hidden == 0 && !uncounted {
+            return Some(Ending::Complete);
+        }
+        // Exact counters can tell that a message hidden at the start is hidden still.
+        let all_seen = self.missing() == 0 && (!exact || self.at_start.hidden_beyond(0) == 0);
+        // Whatever stands behind a later arrival in its group is later still.
+        let only_later = self.fifo && !holds_letters && tally.held > 0 && hidden == 0;
+        if (all_seen || only_later) && !uncounted {
+            let sure = self.quiet >= LONG_QUIET || all_seen && behind_heads;
+            return sure.then_some(Ending::Complete);
+        }
+        let waited = self.quiet >= self.patience(now);
+        let seen = format!("saw {} of about {depth}", self.earlier);
+        if !steady {
+            None
+        } else if behind_heads && (now.visible > 0 || !exact) {
+            (hidden == 0 || !exact || !self.leased || waited).then(|| {
+                Ending::Blocked(format!(
+                    "{seen}: a FIFO queue shows only the head of each message group, at most 10 \
+                     messages, until those are replayed, discarded or quarantined"
+                ))
+            })
+        } else if !waited {
+            None
+        } else if hidden > 0 {
+            Some(Ending::Partial(format!(
+                "{seen}: about {hidden} are in flight with another reader, or delayed; \
+                 try again when they are visible"
+            )))
+        } else {
+            let why = format!(
+                "{seen}: SQS counts about {} more but does not deliver them; try again shortly",
+                now.visible
+            );
+            // At its cap on messages in flight, SQS just answers with nothing.
+            Some(if self.leased && holds_letters {
+                Ending::Blocked(why)
+            } else {
+                Ending::Partial(why)
+            })
+        }
+    }
+
+    fn patience(&self, now: Counters) -> Duration {
+        if self.resuming {
+            hold_time(self.at_start.in_flight) + SEARCH + self.lag
+        } else if self.leased {
+            SEARCH + self.lag
+        } else if self.lag.is_zero() && (now.visible == 0 || self.fifo && now.in_flight > 0) {
+            // A look does not wait for another reader.
+            SHORT_QUIET
+        } else {
+            LONG_QUIET + SEARCH
+        }
+    }
+
+    /// At least how many arrivals the counters show beyond those seen. `removed` is the count
+    /// from before they were `asked` for: a removal that they may not show yet is no arrival.
+    pub fn unseen(&mut self, now: Counters, asked: Instant, removed: u64) -> u64 {
+        let Growth {
+            removed: history,
+            baseline,
+        } = &mut self.growth;
+        history.push_back((asked, removed));
+        let shown = |(at, _): &(Instant, u64)| *at + self.lag <= asked;
+        while history.get(1).is_some_and(shown) {
+            history.pop_front();
+        }
+        let Some((_, removed)) = history.front().filter(|reading| shown(reading)) else {
+            *baseline = now.total().max(*baseline);
+            return 0;
+        };
+        let known = self.at_start.total().max(self.earlier).max(*baseline) + self.later;
+        (now.total() + removed)
+            .saturating_sub(known)
+            .min(now.visible)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MINUTE: Duration = Duration::from_secs(60);
+
+    fn counters(visible: u64, in_flight: u64) -> Counters {
+        Counters {
+            visible,
+            in_flight,
+            delayed: 0,
+        }
+    }
+
+    /// A scan on AWS that holds all it has seen, while the counters still show the start.
+    fn lagging(fifo: bool, at_start: Counters, seen: u64, quiet: u64) -> Option<Ending> {
+        let census = Census {
+            fifo,
+            lag: MINUTE,
+            at_start,
+            earlier: seen,
+            letters: seen,
+            quiet: Duration::from_secs(quiet),
+            ..Census::default()
+        };
+        let tally = Tally {
+            held: seen,
+            ..Tally::default()
+        };
+        census.ending(at_start, tally, true)
+    }
+
+    #[test]
+    fn lagging_counters_never_make_a_short_scan_complete() {
+        let ending = lagging(false, counters(50, 0), 50, 6);
+        assert_eq!(ending, Some(Ending::Complete));
+        assert_eq!(lagging(false, counters(50, 0), 40, 6), None);
+        let ending = lagging(false, counters(40, 10), 40, 26);
+        assert!(matches!(ending, Some(Ending::Partial(_))));
+        for counted in [0, 30] {
+            let ending = lagging(true, counters(counted, 0), 10, 6);
+            assert!(matches!(ending, Some(Ending::Blocked(_))));
+        }
+    }
+
+    #[test]
+    fn only_real_arrivals_are_unseen_however_late_the_counters_are() {
+        for (late, arriving) in [(0, 0), (30, 0), (60, 0), (0, 40), (60, 40)] {
+            let mut census = Census {
+                lag: MINUTE,
+                // The queue was still filling, and 500 were not counted yet.
+                at_start: counters(19_500, 0),
+                ..Census::default()
+            };
+            let start = Instant::now();
+            let mut unseen = 0;
+            for second in 0..300_u64 {
+                let then = second.saturating_sub(late);
+                let uncounted = if second < late / 2 { 500 } else { 0 };
+                let shown = counters(20_000 - uncounted - 50 * then + arriving * then, 0);
+                unseen = census.unseen(shown, start + Duration::from_secs(second), 50 * second);
+                assert!(unseen <= arriving * second);
+            }
+            assert_eq!(unseen > 0, arriving > 0);
+        }
+    }
+}
