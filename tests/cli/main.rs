@@ -1,0 +1,4 @@
+//! The binary on `file:` queues. No broker is needed.
+
+#[path = "../support/mod.rs"]
+pub mod support;

@@ -1,0 +1,9 @@
+//! The binary on real brokers, which `scripts/brokers` starts.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+#[macro_use]
+mod every_rig;
+
+mod rigs;
