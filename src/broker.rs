@@ -7,6 +7,7 @@ mod connection;
 mod custody;
 mod lease;
 mod scan;
+pub mod survey;
 mod target;
 
 use std::sync::Arc;
@@ -35,6 +36,12 @@ pub trait Broker: Send + Sync {
     /// Describes a dead-letter queue without touching a message. A queue that does not exist is
     /// `Kind::Missing`, and is never created.
     async fn queue(&self, queue: &str) -> Result<QueueInfo>;
+
+    /// Describes many queues and how they are set up, without touching a message. One that
+    /// cannot be read is not an error: its facts say why.
+    async fn survey(&self, scope: survey::Scope<'_>) -> Result<survey::Survey> {
+        survey::one_by_one(self, scope).await
+    }
 
     /// Starts reading the messages that are in the queue now.
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>>;

@@ -13,3 +13,4 @@ pub mod replay;
 pub mod select;
 pub mod triage;
 pub mod ui;
+pub mod watch;
