@@ -1,10 +1,25 @@
 //! Repairing a body on its way back. The archived original is never touched.
 
+mod splice;
+
+use splice::{is_same, splice};
+
 use crate::error::Result;
+use crate::jq::Program;
 use crate::message::LetterHash;
+use crate::triage::body::{self, Body, Content, Json};
+use crate::triage::redact::{Redactor, scrub};
+
+/// A revision names no more fields than this, and a diff shows no more.
+const MAX_CHANGES: usize = 100;
 
 /// Shared between threads.
-pub struct Edit {}
+pub struct Edit(How);
+
+enum How {
+    Jq(Program),
+    Replacement(Vec<u8>),
+}
 
 /// What an edit changed, without any value.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -17,26 +32,233 @@ pub struct Revision {
 
 impl Edit {
     /// `--edit JQ`.
-    pub fn jq(_expression: &str) -> Result<Self> {
-        todo!()
+    pub fn jq(expression: &str) -> Result<Self> {
+        Ok(Self(How::Jq(Program::compile("--edit", expression)?)))
     }
 
     /// The body that the operator saved in `$EDITOR`.
-    pub fn replacement(_body: Vec<u8>) -> Self {
-        todo!()
+    pub fn replacement(body: Vec<u8>) -> Self {
+        Self(How::Replacement(body))
     }
 
     /// The new body, `None` if nothing changed, or why it cannot be edited (with no value in it).
-    pub fn apply(&self, _body: &[u8]) -> Result<Option<(Vec<u8>, Revision)>, String> {
-        todo!()
+    pub fn apply(&self, body: &[u8]) -> Result<Option<(Vec<u8>, Revision)>, String> {
+        if body::is_gzip(body) {
+            return Err("the body is compressed, so it cannot be edited".into());
+        }
+        let edited = match &self.0 {
+            How::Jq(program) => rewrite(body, &|json| run(program, json))?,
+            How::Replacement(saved) => replace(body, saved)?,
+        };
+        if edited == body {
+            return Ok(None);
+        }
+        let paths = changes(body, &edited).into_iter().map(|change| change.path);
+        let revision = Revision {
+            fields: paths.map(|path| scrub(&path).into_owned()).collect(),
+            before: LetterHash::of_bytes(body),
+            after: LetterHash::of_bytes(&edited),
+        };
+        Ok(Some((edited, revision)))
+    }
+}
+
+fn parse(body: &[u8]) -> Result<Json, String> {
+    match body::content(body) {
+        Content::Json(json) => Ok(json),
+        Content::Unread(limit) => Err(format!("the body is past a limit: {limit}")),
+        _ => Err("the body is not JSON".into()),
+    }
+}
+
+fn replace(body: &[u8], saved: &[u8]) -> Result<Vec<u8>, String> {
+    match (parse(body), parse(saved)) {
+        (Ok(before), Ok(after)) => splice(body, &before, &after),
+        (Ok(_), Err(_)) => Err("the saved text is not valid JSON".into()),
+        (Err(_), _) => Ok(saved.to_vec()),
+    }
+}
+
+/// As for `--where`, the expression sees the message inside an SNS envelope.
+fn rewrite(body: &[u8], edit: &impl Fn(Json) -> Result<Json, String>) -> Result<Vec<u8>, String> {
+    let before = parse(body)?;
+    let after = match (body::sns_message(&before), &before) {
+        (Some(inner), Json::Obj(envelope)) => {
+            let message = parse(inner)?;
+            let inner = splice(inner, &message, &edit(message.clone())?)?;
+            let mut envelope = (**envelope).clone();
+            envelope.insert(Json::utf8_str("Message"), Json::utf8_str(inner));
+            Json::obj(envelope)
+        }
+        _ => edit(before.clone())?,
+    };
+    splice(body, &before, &after)
+}
+
+fn run(program: &Program, input: Json) -> Result<Json, String> {
+    let kind = body::type_name(&input);
+    let outcome = program.run(input, |outputs| match (outputs.next(), outputs.next()) {
+        (Some(Err(_)), _) | (_, Some(Err(_))) => Err("--edit ended in an error".to_owned()),
+        (None, _) => Err("--edit gave no result".into()),
+        (_, Some(_)) => Err("--edit gave more than one result".into()),
+        // `.a == 1` typed for `.a = 1` would otherwise replace the body with `false`.
+        (Some(Ok(json)), None) if is_container(kind) && !is_container(body::type_name(&json)) => {
+            Err(format!(
+                "--edit gave a {} instead of the whole body",
+                body::type_name(&json)
+            ))
+        }
+        (Some(Ok(json)), None) if !splice::fits(&json) => {
+            Err("--edit gave a result that is too large, or is not JSON".into())
+        }
+        (Some(Ok(json)), None) => Ok(json),
+    });
+    outcome.map_err(|limit| limit.message)?
+}
+
+fn is_container(kind: &str) -> bool {
+    matches!(kind, "object" | "array")
+}
+
+struct Change {
+    path: String,
+    /// The path with `[]` for every index, as `show_fields` has it.
+    field: String,
+    before: Option<Json>,
+    after: Option<Json>,
+}
+
+fn changes(before: &[u8], after: &[u8]) -> Vec<Change> {
+    let [before, after] = [before, after].map(|body| Body::decode(Some(body)).into_input());
+    let mut found = Vec::new();
+    compare(before.as_ref(), after.as_ref(), "", "", &mut found);
+    found
+}
+
+fn compare(
+    before: Option<&Json>,
+    after: Option<&Json>,
+    path: &str,
+    field: &str,
+    found: &mut Vec<Change>,
+) {
+    if found.len() == MAX_CHANGES || before.zip(after).is_some_and(|(a, b)| is_same(a, b)) {
+        return;
+    }
+    match (before, after) {
+        (Some(Json::Obj(old)), Some(Json::Obj(new))) => {
+            for name in old
+                .keys()
+                .chain(new.keys().filter(|name| !old.contains_key(*name)))
+            {
+                let mut step = String::new();
+                body::push_member(&mut step, &body::path_name(name));
+                let (path, field) = (format!("{path}{step}"), format!("{field}{step}"));
+                compare(old.get(name), new.get(name), &path, &field, found);
+            }
+        }
+        (Some(Json::Arr(old)), Some(Json::Arr(new))) => {
+            let root = if path.is_empty() { "." } else { "" };
+            for index in 0..old.len().max(new.len()) {
+                let (path, field) = (format!("{root}{path}[{index}]"), format!("{root}{field}[]"));
+                compare(old.get(index), new.get(index), &path, &field, found);
+            }
+        }
+        _ => found.push(Change {
+            path: if path.is_empty() { "." } else { path }.to_owned(),
+            field: field.to_owned(),
+            before: before.cloned(),
+            after: after.cloned(),
+        }),
     }
 }
 
 /// One line for each changed field, redacted unless revealed.
-pub fn diff(
-    _before: &[u8],
-    _after: &[u8],
-    _redactor: &crate::triage::redact::Redactor,
-) -> Vec<String> {
-    todo!()
+pub fn diff(before: &[u8], after: &[u8], redactor: &Redactor) -> Vec<String> {
+    let line = |change: Change| {
+        let path = redactor.name(&change.path);
+        let show = |value: Option<Json>| value.map(|value| redactor.value(&change.field, &value));
+        match (show(change.before), show(change.after)) {
+            (Some(old), Some(new)) => format!("~ {path}: {old} -> {new}"),
+            (Some(old), None) => format!("- {path}: {old}"),
+            (None, Some(new)) => format!("+ {path}: {new}"),
+            (None, None) => format!("~ {path}"),
+        }
+    };
+    changes(before, after).into_iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(expression: &str, body: &str) -> Result<Option<(String, Vec<String>)>, String> {
+        let outcome = Edit::jq(expression).unwrap().apply(body.as_bytes())?;
+        Ok(outcome.map(|(body, revision)| (String::from_utf8(body).unwrap(), revision.fields)))
+    }
+
+    #[test]
+    fn untouched_fields_keep_their_order_and_exact_text() {
+        let body =
+            r#"{"x":1,"a":1.10,"b":-0,"c":[1E3,12345678901234567890123],"d":"\u00e9\/","e":null}"#;
+        let (after, fields) = edited(r#"del(.x) | .e = "EUR" | .c[2] = 2.50"#, body)
+            .unwrap()
+            .unwrap();
+        assert_eq!(
+            after,
+            r#"{"a":1.10,"b":-0,"c":[1E3,12345678901234567890123,2.50],"d":"\u00e9\/","e":"EUR"}"#
+        );
+        assert_eq!(fields, [".x", ".c[2]", ".e"]);
+        assert_eq!(edited(".a = 1", "{ \"a\": 1 }\n"), Ok(None));
+        assert_eq!(
+            edited(".a = 1.0", r#"{"a":1}"#).unwrap().unwrap().0,
+            r#"{"a":1.0}"#
+        );
+    }
+
+    #[test]
+    fn an_sns_envelope_stays_on() {
+        let wrap = |inner: &str| {
+            serde_json::json!({"Type": "Notification", "TopicArn": "t", "Message": inner})
+                .to_string()
+        };
+        let outcome = edited(".a = 2", &wrap(r#"{"a":1}"#));
+        assert_eq!(outcome, Ok(Some((wrap(r#"{"a":2}"#), vec![".a".into()]))));
+    }
+
+    #[test]
+    fn a_doubtful_result_is_refused_without_quoting_the_body() {
+        for (expression, body, why) in [
+            (".a = 1", "secret", "not JSON"),
+            (".a + 1", r#"{"a":"secret"}"#, "ended in an error"),
+            (".a == 1", r#"{"a":"secret"}"#, "instead of the whole body"),
+            ("empty", "{}", "no result"),
+            ("., .", "{}", "more than one"),
+            (".a = nan", "{}", "not JSON"),
+            ("reduce range(60) as $n (.; [., .])", "{}", "too large"),
+            ("def f: [f]; f", "{}", "recursed"),
+        ] {
+            let refusal = edited(expression, body).unwrap_err();
+            assert!(
+                refusal.contains(why) && !refusal.contains("secret"),
+                "{refusal}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_diff_hides_values_and_secret_names() {
+        let (before, after) = (br#"{"a":null,"jo@shop.example":1}"#, br#"{"a":"EUR"}"#);
+        assert_eq!(
+            diff(before, after, &Redactor::new(false, &[])),
+            [
+                r#"~ .a: null -> "<string, 3>""#,
+                r#"- ."<email>": "<number>""#
+            ]
+        );
+        assert_eq!(
+            diff(before, after, &Redactor::new(true, &[]))[0],
+            r#"~ .a: null -> "EUR""#
+        );
+    }
 }

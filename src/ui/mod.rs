@@ -1,6 +1,23 @@
 //! Tables, progress, prompts and output formats. Text from a message stays text in all of them.
 
-use crate::error::Result;
+mod data;
+mod markdown;
+mod message;
+mod progress;
+mod prompt;
+mod terminal;
+mod text;
+
+use std::io::{self, Write};
+
+pub use data::Listing;
+pub use message::{cause, message_blocks};
+pub use progress::Progress;
+pub use prompt::{ask, confirm, edit, is_interactive, pick};
+pub use terminal::width;
+pub use text::{bytes, clip, count, counted, duration, moment, plain, share, sparkline};
+
+use crate::error::{Error, Kind, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -10,6 +27,8 @@ pub enum Format {
     Jsonl,
     Markdown,
     Csv,
+    /// For `check` only
+    Prometheus,
 }
 
 /// A result as people read it. Cells and lines are plain text; each format escapes them.
@@ -50,62 +69,48 @@ pub trait Report: serde::Serialize {
     }
 }
 
-pub fn print(_format: Format, _report: &impl Report) -> Result<()> {
-    todo!()
+pub fn print(format: Format, report: &impl Report) -> Result<()> {
+    match format {
+        Format::Table | Format::Markdown => print_page(format, &report.page()),
+        Format::Json => write(&data::document(report)?),
+        Format::Jsonl | Format::Csv => data::print_rows(format, report),
+        Format::Prometheus => Err(Error::usage("only `dlq check` has --format prometheus")
+            .hint("use table, json, jsonl, markdown or csv")),
+    }
+}
+
+/// A page on stdout: Markdown if that is the format, and otherwise for a terminal.
+pub fn print_page(format: Format, page: &Page) -> Result<()> {
+    write(&match format {
+        Format::Markdown => markdown::render(page),
+        _ => terminal::render(page, &console::Term::stdout()),
+    })
+}
+
+/// Text on stdout, as it is. A reader that has gone gives `Kind::ClosedPipe`.
+pub fn write(text: &str) -> Result<()> {
+    progress::suspend(|| {
+        let mut out = io::stdout().lock();
+        out.write_all(text.as_bytes()).and_then(|()| out.flush())
+    })
+    .map_err(|cause| match cause.kind() {
+        io::ErrorKind::BrokenPipe => Error::new(Kind::ClosedPipe, "the output was closed"),
+        _ => Error::failed(format!("cannot write the output: {cause}")),
+    })
 }
 
 /// A page on stderr, such as the plan before a question.
-pub fn show(_page: &Page) {
-    todo!()
+pub fn show(page: &Page) {
+    write_aside(&terminal::render(page, &console::Term::stderr()));
 }
 
 /// A line on stderr.
-pub fn notice(_text: &str) {
-    todo!()
+pub fn notice(text: &str) {
+    let lines: Vec<_> = text.lines().map(plain).collect();
+    write_aside(&(lines.join("\n") + "\n"));
 }
 
-pub fn is_interactive() -> bool {
-    todo!()
-}
-
-/// Defaults to no. Ctrl-C gives `Kind::Interrupted`.
-pub async fn confirm(_question: String) -> Result<bool> {
-    todo!()
-}
-
-/// The indexes of the chosen items.
-pub async fn pick(_question: String, _items: Vec<String>) -> Result<Vec<usize>> {
-    todo!()
-}
-
-pub async fn ask(_question: String) -> Result<String> {
-    todo!()
-}
-
-/// The text as saved in `$EDITOR`; `None` if it was not saved.
-pub async fn edit(_text: String) -> Result<Option<String>> {
-    todo!()
-}
-
-/// A bar with rate and time left at a terminal; in a log, a plain line now and then. Cleared on drop.
-pub struct Progress {}
-
-impl Progress {
-    pub fn start(_label: &str, _total: Option<u64>) -> Self {
-        todo!()
-    }
-
-    pub fn update(&self, _done: u64, _total: Option<u64>, _detail: &str) {
-        todo!()
-    }
-}
-
-/// `12,345`.
-pub fn count(_number: u64) -> String {
-    todo!()
-}
-
-/// `2m 5s`.
-pub fn duration(_duration: std::time::Duration) -> String {
-    todo!()
+/// A closed stderr is no reason to abandon the work.
+fn write_aside(text: &str) {
+    let _ = progress::suspend(|| io::stderr().write_all(text.as_bytes()));
 }
