@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod audit;
+pub mod run;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,6 @@
 //! Changing a queue: plan, preflight, pacing, guard and engine.
 
 pub mod edit;
+pub mod plan_file;
 pub mod policy;
+pub mod request;
