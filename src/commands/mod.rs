@@ -1,5 +1,48 @@
 //! The command line: a file for each command, each with `Args` and
 //! `async fn run(args: Args, context: &Context) -> Result<Exit>`.
 
+mod audit;
 pub mod context;
+mod global;
 pub mod look;
+mod process;
+
+pub use process::main;
+
+use crate::error::{Exit, Result};
+use context::Context;
+
+const EXAMPLES: &str = "\
+Examples:
+  dlq demo                                     try it, with no broker
+  export DLQ_BROKER=amqp://oncall@localhost    or sqs://REGION, kafka://HOST:PORT, file:DIR
+  dlq group orders.dlq                         why did they die?
+  dlq dry-run orders.dlq --group GROUP         what would a replay do?
+  dlq replay orders.dlq --group GROUP          send them back, watching
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped, 4 partial, 5 queue held,
+6 refused, 130 interrupted.";
+
+/// See why dead letters died, replay them safely and retire the rest on the record
+#[derive(clap::Parser)]
+#[command(name = "dlq", version, after_help = EXAMPLES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten)]
+    global: global::Global,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Audit(audit::Args),
+}
+
+impl Command {
+    async fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Self::Audit(args) => audit::run(args, context).await,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The `[queues.PATTERN]` and `[event_types.PATTERN]` sections, and how those that match add up.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use wildmatch::WildMatch;
+
+use super::Config;
+use crate::error::{Doing, Result};
+use crate::message::Class;
+use crate::replay::policy::{Policies, Policy};
+use crate::replay::request::Period;
+use crate::triage::Rules;
+
+/// What the config says about one queue, all matching sections folded together.
+#[derive(Clone, Debug, Default)]
+pub struct QueueSettings {
+    pub triage: Rules,
+    pub show_fields: Vec<String>,
+    pub policy: Policies,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table of rules")]
+pub(super) struct Section {
+    owner: Option<String>,
+    runbook: Option<String>,
+    review_deadline: Option<Period>,
+    max_rate: Option<NonZeroU32>,
+    max_batch: Option<NonZeroUsize>,
+    pub require_flags: Vec<toml::Spanned<String>>,
+    dedup_window: Option<Period>,
+    allow_no_guard: Option<bool>,
+    unattended_classes: Option<Vec<Class>>,
+    quarantine_classes: Vec<Class>,
+    quarantine_queue: Option<String>,
+    require_approval: Vec<Approval>,
+    show_fields: Vec<String>,
+    /// Typed here so that a mistake has a line; `Config::merged` gives the value.
+    triage: Option<Rules>,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Approval {
+    Replay,
+    Discard,
+    Edit,
+    Release,
+}
+
+impl Section {
+    /// Whether it has keys that mean nothing for an event type.
+    pub fn is_for_queues_only(&self) -> bool {
+        !self.show_fields.is_empty() || self.triage.is_some()
+    }
+
+    /// A limit only ever tightens; a description is replaced.
+    fn tighten(&self, policy: Policy) -> Policy {
+        let needs = |approval| self.require_approval.contains(&approval);
+        let flags = self.require_flags.iter().map(|flag| flag.get_ref().clone());
+        Policy {
+            owner: self.owner.clone().or(policy.owner),
+            runbook: self.runbook.clone().or(policy.runbook),
+            quarantine_queue: self.quarantine_queue.clone().or(policy.quarantine_queue),
+            review_deadline: least(policy.review_deadline, self.review_deadline.map(|period| period.0)),
+            max_rate: least(policy.max_rate, self.max_rate.map(NonZeroU32::get)),
+            max_batch: least(policy.max_batch, self.max_batch.map(NonZeroUsize::get)),
+            dedup_window: least(policy.dedup_window, self.dedup_window.map(|period| period.0)),
+            require_flags: union(policy.require_flags, flags),
+            forbid_no_guard: policy.forbid_no_guard || self.allow_no_guard == Some(false),
+            unattended_classes: match (policy.unattended_classes, &self.unattended_classes) {
+                (Some(old), Some(new)) => Some(old.into_iter().filter(|class| new.contains(class)).collect()),
+                (old, new) => old.or_else(|| new.clone()),
+            },
+            quarantine_classes: union(policy.quarantine_classes, self.quarantine_classes.iter().copied()),
+            approve_replay: policy.approve_replay || needs(Approval::Replay),
+            approve_discard: policy.approve_discard || needs(Approval::Discard),
+            approve_edit: policy.approve_edit || needs(Approval::Edit),
+            approve_release: policy.approve_release || needs(Approval::Release),
+        }
+    }
+}
+
+fn least<T: Ord>(old: Option<T>, new: Option<T>) -> Option<T> {
+    old.into_iter().chain(new).min()
+}
+
+fn union<T: PartialEq>(mut items: Vec<T>, more: impl Iterator<Item = T>) -> Vec<T> {
+    for item in more {
+        if !items.contains(&item) {
+            items.push(item);
+        }
+    }
+    items
+}
+
+impl Config {
+    pub fn settings(&self, queue: &str) -> Result<QueueSettings> {
+        let sections = self.sections(queue);
+        let rules = || sections.iter().map(|(_, section)| section);
+        let event_types = self.file.event_types.iter().map(|(pattern, section)| {
+            (WildMatch::new(pattern.get_ref()), section.tighten(Policy::default()))
+        });
+        Ok(QueueSettings {
+            triage: self.merged(&sections, "triage")?,
+            show_fields: union(Vec::new(), rules().flat_map(|section| section.show_fields.clone())),
+            policy: Policies {
+                queue: rules().fold(Policy::default(), |policy, section| section.tighten(policy)),
+                event_types: event_types.collect(),
+            },
+        })
+    }
+
+    /// The sections that match, least specific first.
+    fn sections(&self, queue: &str) -> Vec<(&str, &Section)> {
+        let all = self.file.queues.iter().map(|(pattern, section)| (pattern.as_str(), section));
+        let mut sections: Vec<_> = all.filter(|(pattern, _)| WildMatch::new(pattern).matches(queue)).collect();
+        sections.sort_by_key(|(pattern, _)| (*pattern == queue, pattern.replace(['*', '?'], "").len()));
+        sections
+    }
+
+    /// The sections' tables of that name as one, the later winning key by key.
+    fn merged<T: DeserializeOwned>(&self, sections: &[(&str, &Section)], name: &str) -> Result<T> {
+        let mut merged = toml::Table::new();
+        for (pattern, _) in sections {
+            let table = self.raw.get("queues").and_then(|queues| queues.get(pattern)?.get(name)?.as_table());
+            if let Some(table) = table {
+                merge(&mut merged, table);
+            }
+        }
+        merged.try_into().doing(|| format!("the `{name}` tables in {} do not fit together", self.name()))
+    }
+}
+
+fn merge(base: &mut toml::Table, over: &toml::Table) {
+    for (key, value) in over {
+        match (base.get_mut(key), value) {
+            (Some(toml::Value::Table(base)), toml::Value::Table(over)) => merge(base, over),
+            _ => drop(base.insert(key.clone(), value.clone())),
+        }
+    }
+}
