@@ -8,5 +8,9 @@ pub struct Args {}
 
 pub async fn run(_args: Args, context: &Context) -> Result<Exit> {
     let found = context.state()?.audit().verify(None)?;
-    Ok(if found.intact { Exit::DONE } else { Exit::FAILED })
+    Ok(if found.intact {
+        Exit::DONE
+    } else {
+        Exit::FAILED
+    })
 }

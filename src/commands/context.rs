@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 use crate::journal::State;
 use crate::journal::audit::{Event, Witness};
 use crate::journal::keys::Keys;
+use crate::replay::plan_file::PlanFile;
 use crate::replay::policy::FlagSource;
+use crate::replay::signed::{self, Approvers, ListedKey, Runner};
 use crate::ui::Format;
 use endpoint::Endpoint;
 
@@ -43,10 +45,15 @@ pub struct Context {
 impl Context {
     pub(super) fn new(global: Global, reads_config: bool) -> Result<Self> {
         let folders = etcetera::choose_base_strategy().ok();
-        let usual = folders.as_ref().map(|base| base.config_dir().join("dlq/config.toml"));
+        let usual = folders
+            .as_ref()
+            .map(|base| base.config_dir().join("dlq/config.toml"));
         // A dangling link is an error to report, not a reason to run without the team's policy.
         let usual = usual.filter(|path| path.symlink_metadata().is_ok());
-        let named = global.config.clone().or_else(|| path_variable("DLQ_CONFIG"));
+        let named = global
+            .config
+            .clone()
+            .or_else(|| path_variable("DLQ_CONFIG"));
         let config = match named.or(usual) {
             Some(path) if reads_config => Config::load(&path)?,
             _ => Config::default(),
@@ -85,8 +92,19 @@ impl Context {
     }
 
     fn state_dir(&self) -> Result<PathBuf> {
-        let named = self.global.state_dir.clone().or_else(|| path_variable("DLQ_STATE_DIR"));
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.state_dir()?.join("dlq"));
+        let named = self
+            .global
+            .state_dir
+            .clone()
+            .or_else(|| path_variable("DLQ_STATE_DIR"));
+        let usual = || {
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .state_dir()?
+                    .join("dlq"),
+            )
+        };
         named.or_else(usual).ok_or_else(|| {
             Error::failed("there is no home folder to keep the audit file in")
                 .hint("name a folder with --state-dir or DLQ_STATE_DIR")
@@ -107,7 +125,9 @@ impl Context {
             tracing::debug!(url = connection.url, "connecting");
             crate::adapters::connect(&connection).await
         };
-        let connected = self.interrupt.run_until_cancelled(self.broker.get_or_try_init(connect));
+        let connected = self
+            .interrupt
+            .run_until_cancelled(self.broker.get_or_try_init(connect));
         connected.await.ok_or_else(Error::interrupted)?.cloned()
     }
 
@@ -117,8 +137,10 @@ impl Context {
         let endpoint = self.settle_endpoint(Some(origin))?;
         if !endpoint.reaches(origin) {
             let (stored, given) = (&origin.url, endpoint.origin().url);
-            return Err(Error::refused(format!("this belongs to the broker {stored}, not to {given}"))
-                .hint(format!("run it with --broker {stored}")));
+            return Err(Error::refused(format!(
+                "this belongs to the broker {stored}, not to {given}"
+            ))
+            .hint(format!("run it with --broker {stored}")));
         }
         self.broker().await
     }
@@ -142,7 +164,9 @@ impl Context {
 
     pub(super) async fn close(&self) {
         if let Some(broker) = self.broker.get()
-            && tokio::time::timeout(CLOSE_LIMIT, broker.close()).await.is_err()
+            && tokio::time::timeout(CLOSE_LIMIT, broker.close())
+                .await
+                .is_err()
         {
             tracing::debug!("the broker did not answer our goodbye");
         }
@@ -159,8 +183,13 @@ impl Context {
             return Ok(());
         }
         let (actor, role) = (&self.actor, role.name());
-        let refusal = Error::refused(format!("this {command} needs the {role} role, which {actor} does not have"))
-            .hint(format!("ask someone who has it, or to be added to `{role}` under [roles] in {}", self.config.name()));
+        let refusal = Error::refused(format!(
+            "this {command} needs the {role} role, which {actor} does not have"
+        ))
+        .hint(format!(
+            "ask someone who has it, or to be added to `{role}` under [roles] in {}",
+            self.config.name()
+        ));
         Err(self.on_record(refusal, command, queue))
     }
 
@@ -172,17 +201,44 @@ impl Context {
             operation: None,
             details: json!({ "cause": refusal.message }),
         };
-        self.state().and_then(|state| state.audit().record(event)).err().unwrap_or(refusal)
+        self.state()
+            .and_then(|state| state.audit().record(event))
+            .err()
+            .unwrap_or(refusal)
     }
 
     /// A flag named in the config, or else a file of that path.
     pub fn flag(&self, name: &str) -> Result<FlagSource> {
-        Ok(self.config.flag(name).unwrap_or_else(|| FlagSource::File(name.into())))
+        Ok(self
+            .config
+            .flag(name)
+            .unwrap_or_else(|| FlagSource::File(name.into())))
     }
 
-    /// How long a saved plan can be approved and run.
-    pub fn plan_lifetime(&self) -> Duration {
-        self.config.plan_lifetime()
+    pub fn approvers(&self) -> Approvers<'_> {
+        let listed = |(name, key)| ListedKey {
+            name,
+            key,
+            may_approve: self.config.grants(Role::Approve, name),
+        };
+        Approvers(self.config.approver_keys().map(listed).collect())
+    }
+
+    /// Who approved a plan that is about to run; `None` if it is unsigned. A signature that is
+    /// bad, unlisted, the author's or the actor's is refused, on the record.
+    pub fn approver(&self, file: &PlanFile, command: &str) -> Result<Option<String>> {
+        let keys = signed::usual_keys()
+            .into_iter()
+            .map(|(_, key)| key)
+            .collect();
+        let approver = self.approvers().of(
+            file,
+            &Runner {
+                name: &self.actor,
+                keys,
+            },
+        );
+        approver.map_err(|refusal| self.on_record(refusal, command, &file.plan.queue))
     }
 
     /// `dlq`, the global flags that reach this broker again (no credentials), then the words,
@@ -192,12 +248,20 @@ impl Context {
         let mut flags = self.endpoint.get().map(Endpoint::flags).unwrap_or_default();
         flags.extend(global.connection.flags());
         let paths = [("config", &global.config), ("state-dir", &global.state_dir)];
-        let paths = paths.into_iter().filter_map(|(name, path)| Some((name, path.as_ref()?)));
+        let paths = paths
+            .into_iter()
+            .filter_map(|(name, path)| Some((name, path.as_ref()?)));
         for (name, path) in paths.chain(global.identity.iter().map(|path| ("identity", path))) {
             flags.extend([format!("--{name}"), path.display().to_string()]);
         }
-        let words = flags.iter().map(String::as_str).chain(words.iter().map(AsRef::as_ref));
-        let quoted = shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default();
+        let words = flags
+            .iter()
+            .map(String::as_str)
+            .chain(words.iter().map(AsRef::as_ref));
+        let quoted = shlex::Quoter::new()
+            .allow_nul(true)
+            .join(words)
+            .unwrap_or_default();
         format!("dlq {quoted}")
     }
 }

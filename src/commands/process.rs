@@ -70,7 +70,10 @@ fn watch_signals(interrupt: CancellationToken) -> std::io::Result<()> {
     // Caught, a file size limit is a failed write that can be reported.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let hangup = (!ignores_hangup()).then(SignalKind::hangup);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()]
+        .into_iter()
+        .chain(hangup)
+    {
         let (mut signals, interrupt) = (signal(kind)?, interrupt.clone());
         tokio::spawn(async move {
             while signals.recv().await.is_some() {
@@ -109,7 +112,11 @@ fn explain(error: &Error) -> Exit {
 
 /// clap quotes the argument that it rejects, which may be a broker URL in the wrong place.
 fn explain_usage(mut error: clap::Error) -> Exit {
-    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+    for kind in [
+        ContextKind::InvalidArg,
+        ContextKind::InvalidValue,
+        ContextKind::InvalidSubcommand,
+    ] {
         if let Some(ContextValue::String(typed)) = error.get(kind) {
             let shown = printable(&mask_password(typed));
             if shown != *typed {
@@ -119,7 +126,11 @@ fn explain_usage(mut error: clap::Error) -> Exit {
         }
     }
     let _ = error.print();
-    if error.use_stderr() { Exit::USAGE } else { Exit::DONE }
+    if error.use_stderr() {
+        Exit::USAGE
+    } else {
+        Exit::DONE
+    }
 }
 
 fn intended_command() -> Option<String> {
@@ -129,7 +140,12 @@ fn intended_command() -> Option<String> {
 
 /// Errors quote arguments, such as a URL given where a queue belongs, and text from brokers.
 fn printable(text: &str) -> String {
-    let words = text.split(' ').map(|word| if word.contains("://") { mask_password(word) } else { word.to_owned() });
-    let text = words.collect::<Vec<_>>().join(" ");
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+    let words = text.split(' ').map(|word| {
+        if word.contains("://") {
+            mask_password(word)
+        } else {
+            word.to_owned()
+        }
+    });
+    crate::ui::plain(&words.collect::<Vec<_>>().join(" ")).into_owned()
 }

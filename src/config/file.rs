@@ -20,7 +20,6 @@ const VERSION: i64 = 1;
 pub struct File {
     version: Option<Spanned<i64>>,
     pub default_profile: Option<Spanned<String>>,
-    pub plan_lifetime: Option<Period>,
     pub(super) profiles: BTreeMap<Spanned<String>, Profile>,
     pub(super) queues: BTreeMap<String, Section>,
     pub(super) event_types: BTreeMap<Spanned<String>, Section>,
@@ -54,8 +53,16 @@ pub struct Mistake {
 pub fn parse(text: &str) -> Result<(File, toml::Table), Mistake> {
     let raw: toml::Table = toml::from_str(text)?;
     // Before the keys are judged, since a newer file may have keys that we do not know.
-    if raw.get("version").and_then(toml::Value::as_integer).is_some_and(|version| version > VERSION) {
-        return Err(Mistake { offset: None, cause: "it is for a newer dlq".to_owned(), hint: "upgrade dlq".to_owned() });
+    if raw
+        .get("version")
+        .and_then(toml::Value::as_integer)
+        .is_some_and(|version| version > VERSION)
+    {
+        return Err(Mistake {
+            offset: None,
+            cause: "it is for a newer dlq".to_owned(),
+            hint: "upgrade dlq".to_owned(),
+        });
     }
     let file: File = toml::from_str(text)?;
     file.check()?;
@@ -67,24 +74,48 @@ impl File {
         if let Some(version) = &self.version
             && *version.get_ref() != VERSION
         {
-            return Err(Mistake::at(version, "there is no such version", "write `version = 1`"));
+            return Err(Mistake::at(
+                version,
+                "there is no such version",
+                "write `version = 1`",
+            ));
         }
         if let Some(name) = &self.default_profile
             && !self.profiles.contains_key(name)
         {
-            return Err(Mistake::at(name, "there is no such profile", "name one of the [profiles.NAME] sections"));
+            return Err(Mistake::at(
+                name,
+                "there is no such profile",
+                "name one of the [profiles.NAME] sections",
+            ));
         }
         for (name, profile) in &self.profiles {
             if profile.broker.is_none() {
-                return Err(Mistake::at(name, "this profile has no broker", "add `broker = \"URL\"` to it"));
+                return Err(Mistake::at(
+                    name,
+                    "this profile has no broker",
+                    "add `broker = \"URL\"` to it",
+                ));
             }
             if let Err(error) = profile.password_source() {
-                return Err(Mistake::at(name, &error.message, &error.hint.unwrap_or_default()));
+                return Err(Mistake::at(
+                    name,
+                    &error.message,
+                    &error.hint.unwrap_or_default(),
+                ));
             }
         }
-        if let Some((pattern, _)) = self.event_types.iter().find(|(_, rules)| rules.is_for_queues_only()) {
+        if let Some((pattern, _)) = self
+            .event_types
+            .iter()
+            .find(|(_, rules)| rules.is_for_queues_only())
+        {
             let cause = "an event type takes only policy keys";
-            return Err(Mistake::at(pattern, cause, "move show_fields, triage and check to a [queues.NAME] section"));
+            return Err(Mistake::at(
+                pattern,
+                cause,
+                "move show_fields, triage and check to a [queues.NAME] section",
+            ));
         }
         let sections = self.queues.values().chain(self.event_types.values());
         let mut required = sections.flat_map(|section| &section.require_flags);
@@ -101,12 +132,24 @@ impl File {
 
 impl Mistake {
     fn at<T>(place: &Spanned<T>, cause: &str, hint: &str) -> Self {
-        Self { offset: Some(place.span().start), cause: cause.to_owned(), hint: hint.to_owned() }
+        Self {
+            offset: Some(place.span().start),
+            cause: cause.to_owned(),
+            hint: hint.to_owned(),
+        }
     }
 
     pub fn in_file(self, path: &Path, text: &str) -> Error {
-        let line = self.offset.map(|offset| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count());
-        let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
+        let line = self.offset.map(|offset| {
+            1 + text
+                .bytes()
+                .take(offset)
+                .filter(|byte| *byte == b'\n')
+                .count()
+        });
+        let line = line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
         Error::failed(format!("{}{line}: {}", path.display(), self.cause)).hint(self.hint)
     }
 }
@@ -122,9 +165,17 @@ impl From<toml::de::Error> for Mistake {
                 }
                 _ => message.to_owned(),
             };
-            (cause, "correct that line; text and lengths of time go in straight quotes, as in \"30d\"".to_owned())
+            (
+                cause,
+                "correct that line; text and lengths of time go in straight quotes, as in \"30d\""
+                    .to_owned(),
+            )
         });
-        Self { offset: error.span().map(|span| span.start), cause, hint }
+        Self {
+            offset: error.span().map(|span| span.start),
+            cause,
+            hint,
+        }
     }
 }
 
@@ -147,9 +198,13 @@ fn unknown_name(message: &str) -> Option<(String, String)> {
     let mut names = message.split('`').skip(1).step_by(2);
     let (typed, known) = (names.next()?, names.collect::<Vec<_>>());
     let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), name);
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let hint = match nearest {
-        _ if typed == "password" => "use password_env, password_file or password_command".to_owned(),
+        _ if typed == "password" => {
+            "use password_env, password_file or password_command".to_owned()
+        }
         Some(name) if likeness(name) > 0.85 => format!("did you mean `{name}`?"),
         _ if known.contains(&"max_rate") => format!(
             "quote a name that has dots, as in [queues.\"orders.dlq\"], or use one of: {}",
@@ -157,5 +212,8 @@ fn unknown_name(message: &str) -> Option<(String, String)> {
         ),
         _ => format!("use one of: {}", known.join(", ")),
     };
-    Some((format!("unknown {} `{typed}`", if is_key { "key" } else { "name" }), hint))
+    Some((
+        format!("unknown {} `{typed}`", if is_key { "key" } else { "name" }),
+        hint,
+    ))
 }

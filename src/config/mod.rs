@@ -19,7 +19,6 @@ use crate::message::LetterHash;
 use crate::replay::policy::FlagSource;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
-const PLAN_LIFETIME: Duration = Duration::from_hours(24);
 
 /// The default is no file: no profile, no rule, and every role for everyone.
 #[derive(Default)]
@@ -38,12 +37,19 @@ impl Config {
         // A link in the user's config folder usually leads to the team's checkout.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         tracing::debug!(path = %path.display(), "read the config");
-        Ok(Self { source: Some((path, digest)), file, raw })
+        Ok(Self {
+            source: Some((path, digest)),
+            file,
+            raw,
+        })
     }
 
     /// What to call it in a message.
     pub fn name(&self) -> String {
-        self.source.as_ref().map_or_else(|| "the config".to_owned(), |(path, _)| path.display().to_string())
+        self.source.as_ref().map_or_else(
+            || "the config".to_owned(),
+            |(path, _)| path.display().to_string(),
+        )
     }
 
     /// Tells the audit file which rules were in force.
@@ -52,16 +58,26 @@ impl Config {
     }
 
     fn folder(&self) -> &Path {
-        self.source.as_ref().and_then(|(path, _)| path.parent()).unwrap_or(Path::new(""))
+        self.source
+            .as_ref()
+            .and_then(|(path, _)| path.parent())
+            .unwrap_or(Path::new(""))
     }
 
     pub fn default_profile(&self) -> Option<&str> {
-        self.file.default_profile.as_ref().map(|name| name.get_ref().as_str())
+        self.file
+            .default_profile
+            .as_ref()
+            .map(|name| name.get_ref().as_str())
     }
 
     pub fn profile(&self, name: &str) -> Result<(url::BrokerUrl, Profile)> {
         let found = self.file.profiles.get(name).and_then(|profile| {
-            let url = profile.broker.clone()?.0.located(|path| locate(self.folder(), path));
+            let url = profile
+                .broker
+                .clone()?
+                .0
+                .located(|path| locate(self.folder(), path));
             Some((url, profile.clone().located(self.folder())))
         });
         found.ok_or_else(|| {
@@ -83,16 +99,17 @@ impl Config {
     }
 
     pub fn identity_files(&self) -> Vec<PathBuf> {
-        self.file.archive.identities.iter().map(|path| locate(self.folder(), path)).collect()
+        self.file
+            .archive
+            .identities
+            .iter()
+            .map(|path| locate(self.folder(), path))
+            .collect()
     }
 
     /// How long an archive must be kept after its run has ended, if the team has said.
     pub fn retention(&self) -> Option<Duration> {
         self.file.archive.retention.map(|period| period.0)
-    }
-
-    pub fn plan_lifetime(&self) -> Duration {
-        self.file.plan_lifetime.map_or(PLAN_LIFETIME, |period| period.0)
     }
 }
 
@@ -106,13 +123,20 @@ fn locate(folder: &Path, path: &Path) -> PathBuf {
 
 /// A small file that someone saved in an editor: UTF-8, or UTF-16 with its byte order mark.
 pub fn read_text(path: &Path, what: &str) -> Result<String> {
-    let unreadable = |cause: &dyn std::fmt::Display| Error::failed(format!("cannot read the {what} {}: {cause}", path.display()));
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::failed(format!(
+            "cannot read the {what} {}: {cause}",
+            path.display()
+        ))
+    };
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|cause| unreadable(&cause).hint("check the path and its permissions"))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(unreadable(&"it is larger than 4 MiB").hint("check that this is the right file"));
+        return Err(
+            unreadable(&"it is larger than 4 MiB").hint("check that this is the right file")
+        );
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {

@@ -1,5 +1,7 @@
 //! Who may do what, and whose keys count.
 
+#![expect(deprecated, reason = "teams have classic X25519 recipients")]
+
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
@@ -44,7 +46,12 @@ impl super::Config {
     }
 
     pub fn recipients(&self) -> Vec<age::x25519::Recipient> {
-        self.file.archive.recipients.iter().map(|recipient| recipient.0.clone()).collect()
+        self.file
+            .archive
+            .recipients
+            .iter()
+            .map(|recipient| recipient.0.clone())
+            .collect()
     }
 }
 
@@ -57,7 +64,8 @@ impl TryFrom<String> for SshKey {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let key = ssh_key::PublicKey::from_openssh(text.trim());
-        key.map(Self).map_err(|_| "this is not an SSH public key; paste the line of a .pub file")
+        key.map(Self)
+            .map_err(|_| "this is not an SSH public key; paste the line of a .pub file")
     }
 }
 

@@ -10,7 +10,11 @@ use crate::broker::DeliveryLimit;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Default, clap::Args, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a table with a `broker` key")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a table with a `broker` key"
+)]
 #[command(next_help_heading = "Connection", about = None, long_about = None)]
 pub struct Profile {
     #[arg(skip)]
@@ -69,7 +73,12 @@ pub struct Profile {
     pub kafka_properties: Option<PathBuf>,
 
     /// Kafka: where handled records are marked [default: dlq-ledger]
-    #[arg(long, global = true, hide_short_help = true, value_name = "TOPIC|file:PATH")]
+    #[arg(
+        long,
+        global = true,
+        hide_short_help = true,
+        value_name = "TOPIC|file:PATH"
+    )]
     pub ledger: Option<String>,
 }
 
@@ -89,7 +98,8 @@ impl Profile {
         let mut sources = sources.into_iter().flatten();
         match (sources.next(), sources.next()) {
             (source, None) => Ok(source),
-            _ => Err(Error::usage("the password has more than one source").hint("keep one of the variable, the file and the command")),
+            _ => Err(Error::usage("the password has more than one source")
+                .hint("keep one of the variable, the file and the command")),
         }
     }
 
@@ -114,12 +124,25 @@ impl Profile {
 
     /// With its paths counted from the config's folder.
     pub(super) fn located(mut self, folder: &Path) -> Self {
-        let paths = [&mut self.password_file, &mut self.ca_file, &mut self.cert_file, &mut self.key_file, &mut self.kafka_properties];
+        let paths = [
+            &mut self.password_file,
+            &mut self.ca_file,
+            &mut self.cert_file,
+            &mut self.key_file,
+            &mut self.kafka_properties,
+        ];
         for path in paths.into_iter().flatten() {
             *path = super::locate(folder, path);
         }
-        if let Some(path) = self.ledger.as_ref().and_then(|ledger| ledger.strip_prefix("file:")) {
-            self.ledger = Some(format!("file:{}", super::locate(folder, Path::new(path)).display()));
+        if let Some(path) = self
+            .ledger
+            .as_ref()
+            .and_then(|ledger| ledger.strip_prefix("file:"))
+        {
+            self.ledger = Some(format!(
+                "file:{}",
+                super::locate(folder, Path::new(path)).display()
+            ));
         }
         self
     }
@@ -139,14 +162,22 @@ impl Profile {
             ("--cert-file", shown(&self.cert_file)),
             ("--key-file", shown(&self.key_file)),
             ("--sasl-mechanism", self.sasl_mechanism.clone()),
-            ("--management", self.management.as_deref().map(without_login)),
+            (
+                "--management",
+                self.management.as_deref().map(without_login),
+            ),
             ("--delivery-limit", limit),
             ("--aws-profile", self.aws_profile.clone()),
             ("--kafka-properties", shown(&self.kafka_properties)),
             ("--ledger", self.ledger.clone()),
         ];
-        let given = values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
-        given.flatten().chain(self.tls.then(|| "--tls".to_owned())).collect()
+        let given = values
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        given
+            .flatten()
+            .chain(self.tls.then(|| "--tls".to_owned()))
+            .collect()
     }
 }
 
@@ -158,7 +189,8 @@ impl TryFrom<String> for ProfileUrl {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let explained = |error: Error| format!("{error}; {}", error.hint.as_deref().unwrap_or_default());
+        let explained =
+            |error: Error| format!("{error}; {}", error.hint.as_deref().unwrap_or_default());
         BrokerUrl::parse(&text).map(Self).map_err(explained)
     }
 }
@@ -184,6 +216,8 @@ impl TryFrom<toml::Value> for Limit {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        value
+            .as_str()
+            .map_or_else(|| value.to_string().parse(), str::parse)
     }
 }

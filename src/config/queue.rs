@@ -12,6 +12,7 @@ use crate::message::Class;
 use crate::replay::policy::{Policies, Policy};
 use crate::replay::request::Period;
 use crate::triage::Rules;
+use crate::watch::Thresholds;
 
 /// What the config says about one queue, all matching sections folded together.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +20,7 @@ pub struct QueueSettings {
     pub triage: Rules,
     pub show_fields: Vec<String>,
     pub policy: Policies,
+    pub check: Thresholds,
 }
 
 #[derive(Default, Deserialize)]
@@ -39,6 +41,7 @@ pub(super) struct Section {
     show_fields: Vec<String>,
     /// Typed here so that a mistake has a line; `Config::merged` gives the value.
     triage: Option<Rules>,
+    check: Option<Thresholds>,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -53,7 +56,7 @@ enum Approval {
 impl Section {
     /// Whether it has keys that mean nothing for an event type.
     pub fn is_for_queues_only(&self) -> bool {
-        !self.show_fields.is_empty() || self.triage.is_some()
+        !self.show_fields.is_empty() || self.triage.is_some() || self.check.is_some()
     }
 
     /// A limit only ever tightens; a description is replaced.
@@ -64,17 +67,30 @@ impl Section {
             owner: self.owner.clone().or(policy.owner),
             runbook: self.runbook.clone().or(policy.runbook),
             quarantine_queue: self.quarantine_queue.clone().or(policy.quarantine_queue),
-            review_deadline: least(policy.review_deadline, self.review_deadline.map(|period| period.0)),
+            review_deadline: least(
+                policy.review_deadline,
+                self.review_deadline.map(|period| period.0),
+            ),
             max_rate: least(policy.max_rate, self.max_rate.map(NonZeroU32::get)),
             max_batch: least(policy.max_batch, self.max_batch.map(NonZeroUsize::get)),
-            dedup_window: least(policy.dedup_window, self.dedup_window.map(|period| period.0)),
+            dedup_window: least(
+                policy.dedup_window,
+                self.dedup_window.map(|period| period.0),
+            ),
             require_flags: union(policy.require_flags, flags),
             forbid_no_guard: policy.forbid_no_guard || self.allow_no_guard == Some(false),
             unattended_classes: match (policy.unattended_classes, &self.unattended_classes) {
-                (Some(old), Some(new)) => Some(old.into_iter().filter(|class| new.contains(class)).collect()),
+                (Some(old), Some(new)) => Some(
+                    old.into_iter()
+                        .filter(|class| new.contains(class))
+                        .collect(),
+                ),
                 (old, new) => old.or_else(|| new.clone()),
             },
-            quarantine_classes: union(policy.quarantine_classes, self.quarantine_classes.iter().copied()),
+            quarantine_classes: union(
+                policy.quarantine_classes,
+                self.quarantine_classes.iter().copied(),
+            ),
             approve_replay: policy.approve_replay || needs(Approval::Replay),
             approve_discard: policy.approve_discard || needs(Approval::Discard),
             approve_edit: policy.approve_edit || needs(Approval::Edit),
@@ -101,11 +117,20 @@ impl Config {
         let sections = self.sections(queue);
         let rules = || sections.iter().map(|(_, section)| section);
         let event_types = self.file.event_types.iter().map(|(pattern, section)| {
-            (WildMatch::new(pattern.get_ref()), section.tighten(Policy::default()))
+            (
+                WildMatch::new(pattern.get_ref()),
+                section.tighten(Policy::default()),
+            )
         });
         Ok(QueueSettings {
             triage: self.merged(&sections, "triage")?,
-            show_fields: union(Vec::new(), rules().flat_map(|section| section.show_fields.clone())),
+            check: rules()
+                .filter_map(|section| section.check.clone())
+                .fold(Thresholds::default(), |earlier, later| later.or(earlier)),
+            show_fields: union(
+                Vec::new(),
+                rules().flat_map(|section| section.show_fields.clone()),
+            ),
             policy: Policies {
                 queue: rules().fold(Policy::default(), |policy, section| section.tighten(policy)),
                 event_types: event_types.collect(),
@@ -115,9 +140,16 @@ impl Config {
 
     /// The sections that match, least specific first.
     fn sections(&self, queue: &str) -> Vec<(&str, &Section)> {
-        let all = self.file.queues.iter().map(|(pattern, section)| (pattern.as_str(), section));
-        let mut sections: Vec<_> = all.filter(|(pattern, _)| WildMatch::new(pattern).matches(queue)).collect();
-        sections.sort_by_key(|(pattern, _)| (*pattern == queue, pattern.replace(['*', '?'], "").len()));
+        let all = self
+            .file
+            .queues
+            .iter()
+            .map(|(pattern, section)| (pattern.as_str(), section));
+        let mut sections: Vec<_> = all
+            .filter(|(pattern, _)| WildMatch::new(pattern).matches(queue))
+            .collect();
+        sections
+            .sort_by_key(|(pattern, _)| (*pattern == queue, pattern.replace(['*', '?'], "").len()));
         sections
     }
 
@@ -125,12 +157,17 @@ impl Config {
     fn merged<T: DeserializeOwned>(&self, sections: &[(&str, &Section)], name: &str) -> Result<T> {
         let mut merged = toml::Table::new();
         for (pattern, _) in sections {
-            let table = self.raw.get("queues").and_then(|queues| queues.get(pattern)?.get(name)?.as_table());
+            let table = self
+                .raw
+                .get("queues")
+                .and_then(|queues| queues.get(pattern)?.get(name)?.as_table());
             if let Some(table) = table {
                 merge(&mut merged, table);
             }
         }
-        merged.try_into().doing(|| format!("the `{name}` tables in {} do not fit together", self.name()))
+        merged
+            .try_into()
+            .doing(|| format!("the `{name}` tables in {} do not fit together", self.name()))
     }
 }
 

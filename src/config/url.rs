@@ -9,7 +9,8 @@ use percent_encoding::percent_decode_str;
 use crate::broker::Secret;
 use crate::error::{Doing, Error, Result};
 
-const FORMS: &str = "use amqp://USER@HOST:PORT/VHOST, amqps://..., sqs://REGION, kafka://HOST:PORT or file:DIR";
+const FORMS: &str =
+    "use amqp://USER@HOST:PORT/VHOST, amqps://..., sqs://REGION, kafka://HOST:PORT or file:DIR";
 
 /// Displays without its password.
 #[derive(Clone, Debug)]
@@ -33,13 +34,20 @@ impl BrokerUrl {
                 if rest.is_empty() {
                     return Err(wrong("names no folder"));
                 }
-                return Ok(Self { scheme, user: None, password: None, rest });
+                return Ok(Self {
+                    scheme,
+                    user: None,
+                    password: None,
+                    rest,
+                });
             }
             ("amqp" | "amqps" | "kafka" | "sqs", Some(rest)) => rest,
             _ => return Err(wrong("does not start with a known scheme")),
         };
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
-        let (user, password) = login.split_once(':').map_or((login, None), |(user, password)| (user, Some(password)));
+        let (user, password) = login
+            .split_once(':')
+            .map_or((login, None), |(user, password)| (user, Some(password)));
         if login.contains('/') || user.contains(['?', '#']) {
             return Err(wrong("has a / before its @, so its host is unclear")
                 .hint("write / in a password as %2F and @ in a virtual host as %40, or put the password in DLQ_PASSWORD"));
@@ -50,11 +58,21 @@ impl BrokerUrl {
         }
         let hosts = rest.split(['/', '?', '#']).next().unwrap_or_default();
         if !hosts.split(',').all(has_plain_port) {
-            return Err(wrong("has a port that is not a number from 1 to 65535, or a login without its @"));
+            return Err(wrong(
+                "has a port that is not a number from 1 to 65535, or a login without its @",
+            ));
         }
-        let query = rest.split_once('?').unwrap_or_default().1.to_ascii_lowercase();
-        if ["pass", "pwd", "secret", "token"].iter().any(|word| query.contains(word)) {
-            return Err(wrong("has a secret after its ?").hint("put the password in DLQ_PASSWORD or --password-file"));
+        let query = rest
+            .split_once('?')
+            .unwrap_or_default()
+            .1
+            .to_ascii_lowercase();
+        if ["pass", "pwd", "secret", "token"]
+            .iter()
+            .any(|word| query.contains(word))
+        {
+            return Err(wrong("has a secret after its ?")
+                .hint("put the password in DLQ_PASSWORD or --password-file"));
         }
         Ok(Self {
             scheme,
@@ -98,7 +116,8 @@ impl BrokerUrl {
     /// Equal for two spellings of one broker, whoever logs in.
     pub fn place(&self) -> String {
         if self.scheme == "file" {
-            let real = std::fs::canonicalize(&self.rest).unwrap_or_else(|_| self.rest.as_str().into());
+            let real =
+                std::fs::canonicalize(&self.rest).unwrap_or_else(|_| self.rest.as_str().into());
             return format!("file:{}", real.display());
         }
         let address = self.rest.split('?').next().unwrap_or_default();
@@ -109,7 +128,10 @@ impl BrokerUrl {
             _ => ":9092",
         };
         let hosts = hosts.to_ascii_lowercase();
-        let mut hosts: Vec<_> = hosts.split(',').map(|host| host.trim_end_matches(usual_port)).collect();
+        let mut hosts: Vec<_> = hosts
+            .split(',')
+            .map(|host| host.trim_end_matches(usual_port))
+            .collect();
         hosts.sort_unstable();
         let path = decoded(path);
         let path = if path == "/" { "" } else { &path };
@@ -119,7 +141,9 @@ impl BrokerUrl {
 
 impl fmt::Display for BrokerUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { scheme, user, rest, .. } = self;
+        let Self {
+            scheme, user, rest, ..
+        } = self;
         match user {
             _ if scheme == "file" => write!(f, "file:{rest}"),
             Some(user) => write!(f, "{scheme}://{user}@{rest}"),

@@ -46,13 +46,20 @@ impl Writer {
         let number = operation.segments()?.len() + 1;
         let path = operation.dir.join(format!("{SEGMENT_PREFIX}{number:06}"));
         if path.exists() {
-            return Err(Error::failed(format!("a part of the archive in {} is missing", operation.dir.display()))
-                .hint("start a new run instead of resuming this one"));
+            return Err(Error::failed(format!(
+                "a part of the archive in {} is missing",
+                operation.dir.display()
+            ))
+            .hint("start a new run instead of resuming this one"));
         }
         let file = append(open_private(&path)?, SIGNATURE, &path)?;
         let (give, turn) = oneshot::channel();
         let _ = give.send(Ok(file));
-        Ok(Self { path: path.into(), keys: Arc::clone(&operation.keys), next_turn: Mutex::new(turn) })
+        Ok(Self {
+            path: path.into(),
+            keys: Arc::clone(&operation.keys),
+            next_turn: Mutex::new(turn),
+        })
     }
 }
 
@@ -66,11 +73,16 @@ impl Vault for Writer {
         let (hand_on, next_turn) = oneshot::channel();
         let task = {
             // Spawned under the lock, so that no batch waits for one queued behind it.
-            let mut last = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut last = self
+                .next_turn
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             let turn = std::mem::replace(&mut *last, next_turn);
             tokio::task::spawn_blocking(move || {
                 let frame = frame(messages, &keys);
-                let file = turn.blocking_recv().doing(|| "an earlier batch was not archived")?;
+                let file = turn
+                    .blocking_recv()
+                    .doing(|| "an earlier batch was not archived")?;
                 let file = file.and_then(|file| append(file, &frame?, &path));
                 let outcome = file.as_ref().map(drop).map_err(Clone::clone);
                 let _ = hand_on.send(file);
@@ -84,7 +96,10 @@ impl Vault for Writer {
 /// An empty frame closes the segment: damage to its last batch then cannot pass for a torn write.
 impl Drop for Writer {
     fn drop(&mut self) {
-        let turn = self.next_turn.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let turn = self
+            .next_turn
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Ok(Ok(mut file)) = turn.try_recv() {
             let _ = file.write_all(&frame_header(0));
         }
@@ -93,7 +108,9 @@ impl Drop for Writer {
 
 fn append(mut file: File, bytes: &[u8], path: &Path) -> Result<File> {
     let written = file.write_all(bytes).and_then(|()| file.sync_data());
-    written.map(|()| file).map_err(|cause| unwritable(path, &cause))
+    written
+        .map(|()| file)
+        .map_err(|cause| unwritable(path, &cause))
 }
 
 fn frame_header(length: u64) -> [u8; FRAME_HEADER] {
@@ -122,7 +139,10 @@ impl Operation {
     /// The archive's files, oldest first.
     pub fn segments(&self) -> Result<Vec<PathBuf>> {
         let names = names_in(&self.dir)?.into_iter();
-        Ok(names.filter(|name| name.starts_with(SEGMENT_PREFIX)).map(|name| self.dir.join(name)).collect())
+        Ok(names
+            .filter(|name| name.starts_with(SEGMENT_PREFIX))
+            .map(|name| self.dir.join(name))
+            .collect())
     }
 
     pub fn is_pruned(&self) -> bool {

@@ -52,7 +52,10 @@ pub struct Event<'a> {
 
 impl Audit {
     pub fn new(path: PathBuf, witness: Witness) -> Self {
-        Self { path, witness: Arc::new(witness) }
+        Self {
+            path,
+            witness: Arc::new(witness),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -62,14 +65,17 @@ impl Audit {
     /// Appends the event durably, with time and actor. Returns the new head hash.
     pub fn record(&self, event: Event<'_>) -> Result<String> {
         let file = open_private(&self.path)?;
-        self.append(&file, event).map_err(|cause| unwritable(&self.path, &cause))
+        self.append(&file, event)
+            .map_err(|cause| unwritable(&self.path, &cause))
     }
 
     pub fn head(&self) -> Result<Option<String>> {
         let Some((file, length)) = self.snapshot()? else {
             return Ok(None);
         };
-        Ok(Tail::of(&file, length).map_err(|cause| self.unreadable(&cause))?.head)
+        Ok(Tail::of(&file, length)
+            .map_err(|cause| self.unreadable(&cause))?
+            .head)
     }
 
     fn append(&self, mut file: &File, event: Event<'_>) -> io::Result<String> {
@@ -81,13 +87,19 @@ impl Audit {
             members.insert("torn_bytes".to_owned(), (length - tail.end).into());
             file.set_len(tail.end)?;
         }
-        members.insert("prev".to_owned(), tail.head.as_deref().unwrap_or(FIRST_PREV).into());
+        members.insert(
+            "prev".to_owned(),
+            tail.head.as_deref().unwrap_or(FIRST_PREV).into(),
+        );
         let mut covered = Value::Object(members).to_string();
         covered.pop();
         let hash = blake3::hash(covered.as_bytes()).to_string();
         let newline = if tail.lacks_newline { "\n" } else { "" };
         let line = format!("{newline}{covered}{HASH_MEMBER}{hash}\"}}\n");
-        if let Err(cause) = file.write_all(line.as_bytes()).and_then(|()| file.sync_data()) {
+        if let Err(cause) = file
+            .write_all(line.as_bytes())
+            .and_then(|()| file.sync_data())
+        {
             // The action will not happen, so its line should not stay.
             let _ = file.set_len(tail.end);
             return Err(cause);
@@ -102,20 +114,28 @@ impl Audit {
             ("at", json!(format!("{:.3}", jiff::Timestamp::now()))),
             ("actor", json!(witness.actor)),
             ("action", json!(event.action)),
-            ("queue", json!(Some(event.queue).filter(|queue| !queue.is_empty()))),
+            (
+                "queue",
+                json!(Some(event.queue).filter(|queue| !queue.is_empty())),
+            ),
             ("operation", json!(event.operation)),
             ("login", json!(witness.login)),
             ("host", json!(witness.host)),
             ("config", json!(witness.config)),
         ];
-        let mut members: Map<_, _> = fixed.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut members: Map<_, _> = fixed
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
         if let Value::Object(details) = event.details {
             for (name, value) in details {
                 let taken = members.contains_key(&name) || name == "prev" || name == "hash";
                 members.insert(if taken { format!("event_{name}") } else { name }, value);
             }
         }
-        members.entry("broker").or_insert_with(|| json!(witness.broker));
+        members
+            .entry("broker")
+            .or_insert_with(|| json!(witness.broker));
         members
     }
 }
@@ -137,13 +157,21 @@ impl Tail {
         };
         let end = line_start(file, length)?;
         if let Some(link) = Link::of(&read(end, length)?) {
-            return Ok(Self { head: Some(link.hash.to_owned()), end: length, lacks_newline: true });
+            return Ok(Self {
+                head: Some(link.hash.to_owned()),
+                end: length,
+                lacks_newline: true,
+            });
         }
         let head = match end.checked_sub(1) {
             Some(newline) => Some(name_of(&read(line_start(file, newline)?, newline)?)),
             None => None,
         };
-        Ok(Self { head, end, lacks_newline: false })
+        Ok(Self {
+            head,
+            end,
+            lacks_newline: false,
+        })
     }
 }
 
@@ -157,17 +185,29 @@ struct Link<'a> {
 impl<'a> Link<'a> {
     fn of(line: &'a [u8]) -> Option<Self> {
         let last_member = |bytes: &'a [u8], name: &str| {
-            let (rest, digits) = bytes.strip_suffix(b"\"")?.split_last_chunk::<HASH_DIGITS>()?;
-            Some((rest.strip_suffix(name.as_bytes())?, std::str::from_utf8(digits).ok()?))
+            let (rest, digits) = bytes
+                .strip_suffix(b"\"")?
+                .split_last_chunk::<HASH_DIGITS>()?;
+            Some((
+                rest.strip_suffix(name.as_bytes())?,
+                std::str::from_utf8(digits).ok()?,
+            ))
         };
         let (covered, hash) = last_member(line.trim_ascii_end().strip_suffix(b"}")?, HASH_MEMBER)?;
         let (_, prev) = last_member(covered, PREV_MEMBER)?;
-        Some(Self { covered, prev, hash })
+        Some(Self {
+            covered,
+            prev,
+            hash,
+        })
     }
 }
 
 /// What the next line gives as `prev`. A damaged line must not block an incident, so it has a
 /// name too, and stays for `audit verify` to find.
 fn name_of(line: &[u8]) -> String {
-    Link::of(line).map_or_else(|| blake3::hash(line.trim_ascii_end()).to_string(), |link| link.hash.to_owned())
+    Link::of(line).map_or_else(
+        || blake3::hash(line.trim_ascii_end()).to_string(),
+        |link| link.hash.to_owned(),
+    )
 }

@@ -15,7 +15,12 @@ const LOCK_LIMIT: Duration = Duration::from_secs(30);
 /// Opens an owner-only file for appending and reading, creating it durably if need be.
 pub fn open_private(path: &Path) -> Result<File> {
     let open = || {
-        let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
+        let file = OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -103,7 +108,9 @@ pub(super) fn sync_folder_of(path: &Path) -> io::Result<()> {
 }
 
 pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Waits for a lock that others hold briefly, but not for ever: its holder may be suspended.

@@ -1,5 +1,7 @@
 //! The age keys: the user's own, made on first use, and the team's.
 
+#![expect(deprecated, reason = "teams have classic X25519 recipients")]
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -24,8 +26,17 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn new(own_file: Option<PathBuf>, other_files: Vec<PathBuf>, team: Vec<x25519::Recipient>) -> Self {
-        Self { own_file, other_files, team, ..Self::default() }
+    pub fn new(
+        own_file: Option<PathBuf>,
+        other_files: Vec<PathBuf>,
+        team: Vec<x25519::Recipient>,
+    ) -> Self {
+        Self {
+            own_file,
+            other_files,
+            team,
+            ..Self::default()
+        }
     }
 
     /// Keys that can only decrypt.
@@ -50,7 +61,10 @@ impl Keys {
 
     pub fn encrypt(&self, plain: &[u8]) -> Result<Vec<u8>> {
         let mut writer = self.encrypting(Vec::new())?;
-        writer.write_all(plain).and_then(|()| writer.finish()).doing(|| "cannot encrypt")
+        writer
+            .write_all(plain)
+            .and_then(|()| writer.finish())
+            .doing(|| "cannot encrypt")
     }
 
     /// `Kind::Denied` if no key at hand opens it; `Kind::Missing` if a key file cannot be used;
@@ -59,14 +73,18 @@ impl Keys {
         let damaged = || "the encrypted data is damaged";
         let identities = self.identities.get_or_init(|| self.read_identities());
         let identities = identities.as_ref().map_err(Clone::clone)?;
-        let opened = age::Decryptor::new_buffered(encrypted)
-            .and_then(|file| file.decrypt(identities.iter().map(|key| &**key as &dyn age::Identity)));
+        let opened = age::Decryptor::new_buffered(encrypted).and_then(|file| {
+            file.decrypt(identities.iter().map(|key| &**key as &dyn age::Identity))
+        });
         if let Err(age::DecryptError::NoMatchingKeys) = opened {
             return Err(Error::denied("it is encrypted to a key that is not here")
                 .hint("name its author's key, or the team's, with --identity FILE"));
         }
         let mut plain = Vec::with_capacity(encrypted.len());
-        opened.doing(damaged)?.read_to_end(&mut plain).doing(damaged)?;
+        opened
+            .doing(damaged)?
+            .read_to_end(&mut plain)
+            .doing(damaged)?;
         Ok(plain)
     }
 
@@ -75,7 +93,10 @@ impl Keys {
         for path in self.identity_files() {
             let file = age::IdentityFile::from_buffer(read_key_file(&path)?.as_bytes());
             let file = file.map_err(|cause| unusable(&path, &cause))?;
-            identities.extend(file.into_identities().map_err(|cause| unusable(&path, &cause))?);
+            identities.extend(
+                file.into_identities()
+                    .map_err(|cause| unusable(&path, &cause))?,
+            );
         }
         Ok(identities)
     }
@@ -93,8 +114,12 @@ impl Keys {
                     .map_err(|error| error.hint(hint))?;
             }
             let text = read_key_file(path)?;
-            let identity = text.lines().find_map(|line| line.parse::<x25519::Identity>().ok());
-            identity.map(|key| key.to_public()).ok_or_else(|| unusable(path, &"it holds no age X25519 key"))
+            let identity = text
+                .lines()
+                .find_map(|line| line.parse::<x25519::Identity>().ok());
+            identity
+                .map(|key| key.to_public())
+                .ok_or_else(|| unusable(path, &"it holds no age X25519 key"))
         };
         self.own.get_or_init(load).as_ref().map_err(Clone::clone)
     }

@@ -2,9 +2,9 @@
 
 pub mod archive;
 pub mod audit;
-pub mod run;
 mod files;
 pub mod keys;
+pub mod run;
 
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
@@ -63,12 +63,20 @@ impl State {
         if is_id(&operation.id) && operation.dir.is_dir() {
             return Ok(operation);
         }
-        Err(Error::missing(format!("there is no operation {id} in {}", self.operations.display()))
-            .hint("`dlq status` lists this machine's operations; another's need its --state-dir"))
+        Err(Error::missing(format!(
+            "there is no operation {id} in {}",
+            self.operations.display()
+        ))
+        .hint("`dlq status` lists this machine's operations; another's need its --state-dir"))
     }
 
     fn operation_at(&self, id: String) -> Operation {
-        Operation { dir: self.operations.join(&id), id, keys: Arc::clone(&self.keys), lock: None }
+        Operation {
+            dir: self.operations.join(&id),
+            id,
+            keys: Arc::clone(&self.keys),
+            lock: None,
+        }
     }
 
     /// Oldest first.
@@ -85,9 +93,14 @@ impl State {
     }
 
     pub fn unseal(&self, sealed: &str) -> Result<Vec<u8>> {
-        let opening = |error: Error| Error { message: format!("cannot open the stored request: {error}"), ..error };
+        let opening = |error: Error| Error {
+            message: format!("cannot open the stored request: {error}"),
+            ..error
+        };
         let encrypted = BASE64.decode(sealed).doing(|| "it is damaged");
-        encrypted.and_then(|encrypted| self.keys.decrypt(&encrypted)).map_err(opening)
+        encrypted
+            .and_then(|encrypted| self.keys.decrypt(&encrypted))
+            .map_err(opening)
     }
 }
 
@@ -104,7 +117,10 @@ fn new_id() -> String {
 }
 
 fn is_id(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte == b'-' || byte.is_ascii_alphanumeric())
 }
 
 /// Sorted; none if the folder does not exist.
@@ -114,7 +130,13 @@ fn names_in(folder: &Path) -> Result<Vec<String>> {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.doing(listing)?,
     };
-    let names = entries.map(|entry| Ok(entry.doing(listing)?.file_name().to_string_lossy().into_owned()));
+    let names = entries.map(|entry| {
+        Ok(entry
+            .doing(listing)?
+            .file_name()
+            .to_string_lossy()
+            .into_owned())
+    });
     let mut names = names.collect::<Result<Vec<_>>>()?;
     names.sort_unstable();
     Ok(names)
@@ -144,7 +166,9 @@ impl Operation {
             match file.try_lock() {
                 Ok(()) => self.lock = Some(file),
                 Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(cause)) => return Err(unwritable(self.lock_path(), &cause)),
+                Err(TryLockError::Error(cause)) => {
+                    return Err(unwritable(self.lock_path(), &cause));
+                }
             }
         }
         Ok(self.lock.is_some())

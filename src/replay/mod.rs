@@ -4,3 +4,4 @@ pub mod edit;
 pub mod plan_file;
 pub mod policy;
 pub mod request;
+pub mod signed;

@@ -62,7 +62,10 @@ impl Endpoint {
     }
 
     pub fn origin(&self) -> Origin {
-        Origin { url: self.url.to_string(), profile: self.profile.clone() }
+        Origin {
+            url: self.url.to_string(),
+            profile: self.profile.clone(),
+        }
     }
 
     /// Whoever logs in, it is the same broker.
@@ -92,7 +95,10 @@ impl Endpoint {
                 cert_file: settings.cert_file,
                 key_file: settings.key_file,
             },
-            management: settings.management.or_else(|| self.ambient("DLQ_MANAGEMENT")).map(Secret::new),
+            management: settings
+                .management
+                .or_else(|| self.ambient("DLQ_MANAGEMENT"))
+                .map(Secret::new),
             delivery_limit: settings.delivery_limit.map(|limit| limit.0),
             aws_profile: settings.aws_profile,
             sasl_mechanism: settings.sasl_mechanism,
@@ -122,9 +128,13 @@ impl Endpoint {
         }
         // The commands that we print name the broker without the password that DLQ_BROKER has.
         let usual = variable("DLQ_BROKER").and_then(|url| BrokerUrl::parse(&url).ok());
-        let same_login = usual.filter(|url| url.place() == self.url.place() && url.user().as_deref() == user);
+        let same_login =
+            usual.filter(|url| url.place() == self.url.place() && url.user().as_deref() == user);
         let known = same_login.and_then(|url| url.password());
-        match (known.or_else(|| variable("DLQ_PASSWORD").map(Secret::new)), user) {
+        match (
+            known.or_else(|| variable("DLQ_PASSWORD").map(Secret::new)),
+            user,
+        ) {
             (None, Some(user)) if self.should_ask() => ask(user).await.map(Some),
             (password, _) => Ok(password),
         }
@@ -132,7 +142,9 @@ impl Endpoint {
 
     fn should_ask(&self) -> bool {
         let mechanism = self.settings.sasl_mechanism.as_deref().unwrap_or_default();
-        let needs_none = ["EXTERNAL", "AWS_MSK_IAM"].iter().any(|name| name.eq_ignore_ascii_case(mechanism));
+        let needs_none = ["EXTERNAL", "AWS_MSK_IAM"]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(mechanism));
         !needs_none
             && self.settings.kafka_properties.is_none()
             && std::io::stdin().is_terminal()
@@ -142,35 +154,65 @@ impl Endpoint {
 
 async fn ask(user: &str) -> Result<Secret> {
     let prompt = format!("Password for {}", user.escape_debug());
-    let asking = move || dialoguer::Password::new().with_prompt(prompt).report(false).interact();
-    let answer = tokio::task::spawn_blocking(asking).await.doing(|| "asking for the password")?;
+    let asking = move || {
+        dialoguer::Password::new()
+            .with_prompt(prompt)
+            .report(false)
+            .interact()
+    };
+    let answer = tokio::task::spawn_blocking(asking)
+        .await
+        .doing(|| "asking for the password")?;
     answer.map(Secret::new).doing(|| "cannot read the password")
 }
 
 async fn fetch(source: &PasswordSource) -> Result<Secret> {
     let (text, name) = match source {
-        PasswordSource::Variable(name) => (variable(name).unwrap_or_default(), format!("the variable {name}")),
-        PasswordSource::File(path) => (read_text(path, "password file")?, path.display().to_string()),
-        PasswordSource::Command(command) => (output_of(command).await?, "the password command's output".to_owned()),
+        PasswordSource::Variable(name) => (
+            variable(name).unwrap_or_default(),
+            format!("the variable {name}"),
+        ),
+        PasswordSource::File(path) => (
+            read_text(path, "password file")?,
+            path.display().to_string(),
+        ),
+        PasswordSource::Command(command) => (
+            output_of(command).await?,
+            "the password command's output".to_owned(),
+        ),
     };
     let password = text.lines().next().filter(|line| !line.is_empty());
     password.map(Secret::new).ok_or_else(|| {
-        Error::failed(format!("there is no password in {name}")).hint("put it there, on the first line")
+        Error::failed(format!("there is no password in {name}"))
+            .hint("put it there, on the first line")
     })
 }
 
 /// The command itself may hold a secret, so errors do not quote it.
 async fn output_of(command: &str) -> Result<String> {
-    let failure = |cause: String| Error::failed(format!("the password command {cause}")).hint("run it by itself to see why");
+    let failure = |cause: String| {
+        Error::failed(format!("the password command {cause}")).hint("run it by itself to see why")
+    };
     let mut shell = tokio::process::Command::new("sh");
-    shell.args(["-c", command]).stdout(Stdio::piped()).kill_on_drop(true);
-    let child = shell.spawn().doing(|| "cannot start the password command")?;
+    shell
+        .args(["-c", command])
+        .stdout(Stdio::piped())
+        .kill_on_drop(true);
+    let child = shell
+        .spawn()
+        .doing(|| "cannot start the password command")?;
     let output = tokio::time::timeout(COMMAND_LIMIT, child.wait_with_output())
         .await
-        .map_err(|_| failure(format!("gave no answer in {} seconds", COMMAND_LIMIT.as_secs())))?
+        .map_err(|_| {
+            failure(format!(
+                "gave no answer in {} seconds",
+                COMMAND_LIMIT.as_secs()
+            ))
+        })?
         .doing(|| "cannot run the password command")?;
     if !output.status.success() {
         return Err(failure(format!("failed ({})", output.status)));
     }
-    String::from_utf8(output.stdout).map_err(|_| failure("printed something that is not text".to_owned()))
+    String::from_utf8(output.stdout)
+        .map_err(|_| failure("printed something that is not text".to_owned()))
 }

@@ -6,11 +6,26 @@ use bytes::{Buf, Bytes};
 use crate::message::{BrokerKind, Fields, Message, Payload, Value, Width};
 
 /// Each is stored as its position here.
-const BROKERS: [BrokerKind; 4] = [BrokerKind::File, BrokerKind::RabbitMq, BrokerKind::Sqs, BrokerKind::Kafka];
-const WIDTHS: [Width; 7] = [Width::I8, Width::U8, Width::I16, Width::U16, Width::I32, Width::U32, Width::I64];
+const BROKERS: [BrokerKind; 4] = [
+    BrokerKind::File,
+    BrokerKind::RabbitMq,
+    BrokerKind::Sqs,
+    BrokerKind::Kafka,
+];
+const WIDTHS: [Width; 7] = [
+    Width::I8,
+    Width::U8,
+    Width::I16,
+    Width::U16,
+    Width::I32,
+    Width::U32,
+    Width::I64,
+];
 
 fn position<T: PartialEq>(list: &[T], item: &T) -> u8 {
-    list.iter().position(|other| other == item).expect("the list has every variant") as u8
+    list.iter()
+        .position(|other| other == item)
+        .expect("the list has every variant") as u8
 }
 
 pub fn write(message: &Message, out: &mut Vec<u8>) {
@@ -58,7 +73,9 @@ fn write_value(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.push(b'0'),
         Value::Bool(flag) => numeric(b"?", u64::from(*flag)),
-        Value::Int(number, width) => numeric(&[b'i', position(&WIDTHS, width)], number.cast_unsigned()),
+        Value::Int(number, width) => {
+            numeric(&[b'i', position(&WIDTHS, width)], number.cast_unsigned())
+        }
         Value::F32(bits) => numeric(b"f", u64::from(*bits)),
         Value::F64(bits) => numeric(b"F", *bits),
         Value::Decimal { scale, value } => numeric(&[b'd', *scale], u64::from(*value)),
@@ -133,7 +150,11 @@ impl Input {
 
     fn payload(&mut self) -> Option<Option<Payload>> {
         let present = self.one_of(&[false, true])?;
-        Some(if present { Some(self.bytes()?.into()) } else { None })
+        Some(if present {
+            Some(self.bytes()?.into())
+        } else {
+            None
+        })
     }
 
     fn list<T>(&mut self, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
@@ -141,7 +162,8 @@ impl Input {
     }
 
     fn fields(&mut self) -> Option<Fields> {
-        self.list(|input| Some((input.bytes()?, input.value()?))).map(Fields)
+        self.list(|input| Some((input.bytes()?, input.value()?)))
+            .map(Fields)
     }
 
     fn value(&mut self) -> Option<Value> {
@@ -154,11 +176,17 @@ impl Input {
             }
             b'f' => Value::F32(self.number()?),
             b'F' => Value::F64(self.number()?),
-            b'd' => Value::Decimal { scale: self.byte()?, value: self.number()? },
+            b'd' => Value::Decimal {
+                scale: self.byte()?,
+                value: self.number()?,
+            },
             b't' => Value::Timestamp(self.number()?),
             b's' => Value::Text(self.bytes()?),
             b'b' => Value::Bytes(self.bytes()?),
-            b'T' => Value::Typed { data_type: std::str::from_utf8(&self.bytes()?).ok()?.into(), value: self.bytes()? },
+            b'T' => Value::Typed {
+                data_type: std::str::from_utf8(&self.bytes()?).ok()?.into(),
+                value: self.bytes()?,
+            },
             b'[' => Value::Array(self.list(Self::value)?),
             b'{' => Value::Table(self.fields()?),
             _ => return None,

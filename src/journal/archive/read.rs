@@ -22,10 +22,17 @@ impl Reader {
     pub(in crate::journal) fn open(operation: &Operation) -> Result<Self> {
         if operation.is_pruned() {
             let id = operation.id();
-            return Err(Error::missing(format!("the archive of operation {id} was pruned"))
-                .hint(format!("`dlq audit --operation {id}` says when and by whom")));
+            return Err(
+                Error::missing(format!("the archive of operation {id} was pruned")).hint(format!(
+                    "`dlq audit --operation {id}` says when and by whom"
+                )),
+            );
         }
-        Ok(Self { keys: Arc::clone(&operation.keys), paths: operation.segments()?.into_iter(), segment: None })
+        Ok(Self {
+            keys: Arc::clone(&operation.keys),
+            paths: operation.segments()?.into_iter(),
+            segment: None,
+        })
     }
 
     fn next_batch(&mut self) -> Result<Option<Vec<Message>>> {
@@ -62,11 +69,18 @@ impl Segment {
     fn open(path: PathBuf) -> Result<Self> {
         let file = File::open(&path).doing(|| reading(&path))?;
         let left = file.metadata().doing(|| reading(&path))?.len();
-        let mut segment = Self { path, file: BufReader::new(file), left };
+        let mut segment = Self {
+            path,
+            file: BufReader::new(file),
+            left,
+        };
         match segment.take(SIGNATURE.len() as u64)? {
             Some(signature) if signature != SIGNATURE && segment.left > 0 => {
-                Err(Error::failed(format!("{}: it is damaged, or from a newer dlq", reading(&segment.path)))
-                    .hint("upgrade dlq, or bring the file back from a backup"))
+                Err(Error::failed(format!(
+                    "{}: it is damaged, or from a newer dlq",
+                    reading(&segment.path)
+                ))
+                .hint("upgrade dlq, or bring the file back from a backup"))
             }
             _ => Ok(segment),
         }
@@ -78,7 +92,9 @@ impl Segment {
             return Ok(None);
         };
         let mut bytes = vec![0; length as usize];
-        self.file.read_exact(&mut bytes).doing(|| reading(&self.path))?;
+        self.file
+            .read_exact(&mut bytes)
+            .doing(|| reading(&self.path))?;
         self.left = left;
         Ok(Some(bytes))
     }
@@ -92,7 +108,11 @@ impl Segment {
             self.left = 0;
             // After a power cut, a file can be longer than what reached the disk.
             let only_zeroes = (&mut self.file).bytes().all(|byte| matches!(byte, Ok(0)));
-            return if only_zeroes { Ok(None) } else { Err(self.damaged()) };
+            return if only_zeroes {
+                Ok(None)
+            } else {
+                Err(self.damaged())
+            };
         }
         let Some(encrypted) = self.take(length)?.filter(|bytes| !bytes.is_empty()) else {
             return Ok(None);
@@ -100,7 +120,10 @@ impl Segment {
         let compressed = match keys.decrypt(&encrypted) {
             Ok(compressed) => compressed,
             Err(error) if error.kind != Kind::Failed => {
-                return Err(Error { message: format!("{}: {error}", reading(&self.path)), ..error });
+                return Err(Error {
+                    message: format!("{}: {error}", reading(&self.path)),
+                    ..error
+                });
             }
             Err(_) if self.left == 0 => return Ok(None),
             Err(_) => return Err(self.damaged()),

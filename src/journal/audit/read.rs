@@ -26,7 +26,9 @@ impl Lines<'_> {
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
         self.line.clear();
         if let Some(reader) = &mut self.reader {
-            reader.read_until(b'\n', &mut self.line).map_err(|cause| self.audit.unreadable(&cause))?;
+            reader
+                .read_until(b'\n', &mut self.line)
+                .map_err(|cause| self.audit.unreadable(&cause))?;
         }
         if !self.line.ends_with(b"\n") && Link::of(&self.line).is_none() {
             self.torn |= !self.line.is_empty();
@@ -69,8 +71,16 @@ impl Verification {
 
 impl Audit {
     pub fn lines(&self) -> Result<Lines<'_>> {
-        let reader = self.snapshot()?.map(|(file, length)| BufReader::with_capacity(1 << 18, file.take(length)));
-        Ok(Lines { audit: self, reader, line: Vec::new(), number: 0, torn: false })
+        let reader = self
+            .snapshot()?
+            .map(|(file, length)| BufReader::with_capacity(1 << 18, file.take(length)));
+        Ok(Lines {
+            audit: self,
+            reader,
+            line: Vec::new(),
+            number: 0,
+            torn: false,
+        })
     }
 
     /// `known_head` is a hash noted earlier, or its start; without it a cut tail cannot be seen.
@@ -87,7 +97,10 @@ impl Audit {
             if blake3::hash(link.covered).to_hex().as_str() != link.hash {
                 found.fault(Some(number), "it was edited");
             } else if link.prev != before.as_deref().unwrap_or(FIRST_PREV) {
-                found.fault(Some(number), "it does not follow the line before: lines were removed, added or reordered");
+                found.fault(
+                    Some(number),
+                    "it does not follow the line before: lines were removed, added or reordered",
+                );
             }
             if known_head.is_some_and(|head| link.hash.starts_with(head)) {
                 found.head_line = Some(number);
