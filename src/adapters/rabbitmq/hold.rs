@@ -1,0 +1,346 @@
+//! Holding messages: taking an exact number, acknowledging some, and giving the rest back in order.
+//!
+//! The broker's work to acknowledge among held messages is quadratic per channel, so they are
+//! spread over channels, a few blocks on each, and each block has a short-lived consumer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::{join_all, try_join_all};
+use futures::{FutureExt, StreamExt};
+use lapin::message::Delivery;
+use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
+use lapin::types::{FieldTable, ShortString};
+use lapin::{Channel, Consumer};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::admission::QueueType;
+use super::session::{Session, count_on, locked, patiently};
+
+pub const PER_CHANNEL: u64 = 2000;
+const BLOCKS_PER_CHANNEL: u32 = 24;
+const QUIET: Duration = Duration::from_millis(250);
+/// How many quiet spells end a block when the queue is empty, and when it withholds messages.
+const SPELLS: (u32, u32) = (8, 40);
+const RETURN_LIMIT: Duration = Duration::from_secs(2);
+
+/// Where a message is held. Ordered as the messages were taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    hold: u64,
+    tag: u64,
+}
+
+struct Hold {
+    channel: Channel,
+    opened: Instant,
+    blocks: u32,
+    /// Delivery tags count from 1, so this is also the last tag.
+    taken: u64,
+    outstanding: BTreeSet<u64>,
+    /// The number of the latest block when this channel last acknowledged.
+    acked_at: Option<u64>,
+    /// A block was cut short, so deliveries may have come that were never seen.
+    sealed: bool,
+}
+
+#[derive(Default)]
+struct State {
+    holds: BTreeMap<u64, Hold>,
+    blocks: u64,
+    spare: Option<Channel>,
+    /// The last consumer of a look, left in place to show other readers that messages are held.
+    flag: Option<(Channel, Consumer)>,
+}
+
+pub struct Holds {
+    session: Arc<Session>,
+    queue: ShortString,
+    kind: QueueType,
+    state: Mutex<State>,
+    /// Written while places change, and read by whoever acknowledges from another task.
+    pub reshuffling: tokio::sync::RwLock<()>,
+}
+
+impl Holds {
+    pub fn new(session: Arc<Session>, queue: ShortString, kind: QueueType) -> Self {
+        Self {
+            session,
+            queue,
+            kind,
+            state: Mutex::default(),
+            reshuffling: tokio::sync::RwLock::default(),
+        }
+    }
+
+    /// Takes `count` messages, or fewer if the queue has no more to give. With `flag`, nothing
+    /// may be acknowledged before [`Self::lower_flag`]. One call at a time.
+    pub async fn take(&self, count: u64, flag: bool) -> lapin::Result<Vec<(Place, Delivery)>> {
+        let (hold, channel, mut consumer) = self.consume(count).await?;
+        self.lower_flag().await?;
+        let (filled, ()) = tokio::join!(
+            self.fill(&channel, &mut consumer, count as usize),
+            self.open_spare(count)
+        );
+        let mut block = filled?;
+        let whole = block.len() as u64 == count;
+        if whole && flag {
+            locked(&self.state).flag = Some((channel, consumer));
+        } else {
+            cancel(&channel, &consumer, whole).await?;
+            while let Some(Some(late)) = consumer.next().now_or_never() {
+                block.push(late?);
+            }
+        }
+        let mut state = locked(&self.state);
+        if let Some(hold) = state.holds.get_mut(&hold) {
+            hold.sealed |= !whole;
+            hold.taken += block.len() as u64;
+            (hold.outstanding).extend(block.iter().map(|delivery| delivery.delivery_tag));
+        }
+        // Dropping a channel closes it. See `flush` for why an emptied one waits two blocks.
+        let latest = state.blocks;
+        state.holds.retain(|&id, held| {
+            let flushed = held.acked_at.is_some_and(|at| at + 2 <= latest);
+            id == hold || !held.outstanding.is_empty() || held.sealed || !flushed
+        });
+        let placed = block.into_iter().map(|delivery| {
+            let tag = delivery.delivery_tag;
+            (Place { hold, tag }, delivery)
+        });
+        Ok(placed.collect())
+    }
+
+    async fn consume(&self, count: u64) -> lapin::Result<(u64, Channel, Consumer)> {
+        let (block, current, spare) = {
+            let mut state = locked(&self.state);
+            state.blocks += 1;
+            let last = state.holds.iter_mut().next_back();
+            let current = last
+                .filter(|(_, hold)| !hold.sealed && hold.blocks < BLOCKS_PER_CHANNEL)
+                .filter(|(_, hold)| hold.taken + count <= PER_CHANNEL * 3 / 2)
+                .map(|(&id, hold)| {
+                    hold.blocks += 1;
+                    (id, hold.channel.clone())
+                });
+            let spare = state.spare.take_if(|_| current.is_none());
+            (state.blocks, current, spare)
+        };
+        let (id, channel) = match (current, spare) {
+            (Some(current), _) => current,
+            (None, Some(spare)) => (block, spare),
+            (None, None) => (block, self.session.channel().await?),
+        };
+        (locked(&self.state).holds.entry(id)).or_insert_with(|| Hold {
+            channel: channel.clone(),
+            opened: Instant::now(),
+            blocks: 1,
+            taken: 0,
+            outstanding: BTreeSet::new(),
+            acked_at: None,
+            sealed: false,
+        });
+        // A closing channel returns its consumers' messages in the order of their tags.
+        let tag = format!("dlq-{block:012}").into();
+        let (queue, options) = (self.queue.clone(), BasicConsumeOptions::default());
+        let ((), consumer) = patiently(futures::future::try_join(
+            channel.basic_qos(count as u16, BasicQosOptions::default()),
+            channel.basic_consume(queue, tag, options, FieldTable::default()),
+        ))
+        .await?;
+        Ok((id, channel, consumer))
+    }
+
+    async fn fill(
+        &self,
+        channel: &Channel,
+        consumer: &mut Consumer,
+        count: usize,
+    ) -> lapin::Result<Vec<Delivery>> {
+        let mut block = Vec::with_capacity(count);
+        let mut spells = 0;
+        while block.len() < count {
+            match timeout(QUIET, consumer.next()).await {
+                Ok(Some(delivery)) => {
+                    block.push(delivery?);
+                    spells = 0;
+                }
+                Ok(None) => {
+                    // Cancelled by the broker; this fails with the cause if the queue is gone.
+                    count_on(channel, &self.queue).await?;
+                    break;
+                }
+                Err(_) => {
+                    spells += 1;
+                    let empty = count_on(channel, &self.queue).await?.ready == 0;
+                    if spells >= if empty { SPELLS.0 } else { SPELLS.1 } {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(block)
+    }
+
+    /// Opens the next channel while a large block is arriving, to save a round trip.
+    async fn open_spare(&self, count: u64) {
+        if count > PER_CHANNEL / 4 && locked(&self.state).spare.is_none() {
+            let spare = self.session.channel().await.ok();
+            locked(&self.state).spare = spare;
+        }
+    }
+
+    pub async fn lower_flag(&self) -> lapin::Result<()> {
+        let flag = locked(&self.state).flag.take();
+        match flag {
+            Some((channel, consumer)) => cancel(&channel, &consumer, false).await,
+            None => Ok(()),
+        }
+    }
+
+    /// How many of the queue's consumers may be ours. A quorum queue goes on counting a cancelled
+    /// one while it holds messages.
+    pub fn consumers(&self) -> u64 {
+        let state = locked(&self.state);
+        match self.kind {
+            QueueType::Classic => state.flag.is_some().into(),
+            QueueType::Quorum => state
+                .holds
+                .values()
+                .map(|hold| u64::from(hold.blocks))
+                .sum(),
+        }
+    }
+
+    /// Whether the connection could run out of channels.
+    pub fn crowded(&self) -> bool {
+        let most = usize::from(self.session.reading.configuration().channel_max());
+        locked(&self.state).holds.len() + 16 >= most.max(20)
+    }
+
+    pub fn holds_any(&self) -> bool {
+        (locked(&self.state).holds.values()).any(|hold| !hold.outstanding.is_empty())
+    }
+
+    /// How long the oldest message has been held.
+    pub fn age(&self) -> Duration {
+        let state = locked(&self.state);
+        let oldest = state.holds.values().find(|h| !h.outstanding.is_empty());
+        oldest.map_or(Duration::ZERO, |hold| hold.opened.elapsed())
+    }
+
+    /// Whether the broker has closed a channel, and so taken its messages back.
+    pub fn broken(&self) -> bool {
+        let state = locked(&self.state);
+        (state.holds.values()).any(|hold| !hold.channel.status().connected())
+    }
+
+    /// Removes messages from the queue. Returns those that the broker may not have heard of.
+    pub async fn ack(&self, mut places: Vec<Place>) -> Vec<(Place, lapin::Error)> {
+        places.sort_unstable();
+        let channels = places
+            .chunk_by(|a, b| a.hold == b.hold)
+            .map(|places| async move {
+                let failure = self.ack_on_one(places).await.err();
+                (places.iter()).filter_map(move |place| Some((*place, failure.clone()?)))
+            });
+        join_all(channels).await.into_iter().flatten().collect()
+    }
+
+    async fn ack_on_one(&self, places: &[Place]) -> lapin::Result<()> {
+        let id = places[0].hold;
+        let (channel, run) = {
+            let state = locked(&self.state);
+            let gone = || std::io::Error::other("its channel has closed");
+            let hold = state.holds.get(&id).ok_or_else(gone)?;
+            // One frame can cover the oldest messages, if none held among them is to stay.
+            let pairs = hold.outstanding.iter().zip(places);
+            let run = pairs.take_while(|(tag, place)| **tag == place.tag).count();
+            (hold.channel.clone(), run)
+        };
+        let covering = run.checked_sub(1).map(|last| (places[last].tag, true));
+        let frames = (covering.into_iter()).chain(places[run..].iter().map(|p| (p.tag, false)));
+        let frames: Vec<_> = frames
+            .map(|(tag, multiple)| channel.basic_ack(tag, BasicAckOptions { multiple }))
+            .collect();
+        patiently(try_join_all(frames)).await?;
+        // An acknowledgement has no answer, but the next request on its channel does.
+        count_on(&channel, &self.queue).await?;
+        let mut state = locked(&self.state);
+        let latest = state.blocks;
+        if let Some(hold) = state.holds.get_mut(&id) {
+            hold.acked_at = Some(latest);
+            for place in places {
+                hold.outstanding.remove(&place.tag);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether [`Self::flush`] is needed.
+    pub fn unflushed(&self) -> bool {
+        let state = locked(&self.state);
+        self.kind == QueueType::Quorum && state.holds.values().any(|h| h.acked_at.is_some())
+    }
+
+    /// A busy channel sets acknowledgements for a quorum queue aside until its earlier ones are
+    /// committed, and forgets them if it closes first. Adding a consumer goes through the same
+    /// log, so once one is added they are on their way. This adds one to an empty queue; where
+    /// there are messages, taking one does the same.
+    pub async fn flush(&self) -> lapin::Result<()> {
+        let (hold, channel, consumer) = self.consume(1).await?;
+        if let Some(hold) = locked(&self.state).holds.get_mut(&hold) {
+            hold.sealed = true;
+        }
+        cancel(&channel, &consumer, false).await
+    }
+
+    /// Returns held messages to their places by closing their channels, which unlike a nack keeps
+    /// the order on every queue type.
+    pub async fn give_back(&self) -> lapin::Result<()> {
+        let (holds, flag) = {
+            let mut state = locked(&self.state);
+            (std::mem::take(&mut state.holds), state.flag.take())
+        };
+        let open = holds
+            .into_values()
+            .filter(|h| h.channel.status().connected());
+        let mut holds: Vec<_> = open.collect();
+        if let (QueueType::Classic, [earlier @ .., _flagged]) = (self.kind, &mut holds[..]) {
+            // A classic queue sorts what it gets back, and does so faster newest first.
+            earlier.reverse();
+        }
+        let mut ready = None;
+        for hold in holds {
+            let returned = hold.outstanding.len() as u64;
+            let before = match ready {
+                Some(ready) if hold.acked_at.is_none() => ready,
+                _ => count_on(&hold.channel, &self.queue).await?.ready,
+            };
+            patiently(hold.channel.close(200, "done".into())).await?;
+            ready = Some(self.await_ready(before + returned).await?);
+        }
+        drop(flag);
+        Ok(())
+    }
+
+    /// A quorum queue keeps messages in the order in which they come back, so each channel's must
+    /// be in before the next one closes. Expiry or another consumer may keep the count down.
+    async fn await_ready(&self, expected: u64) -> lapin::Result<u64> {
+        let deadline = Instant::now() + RETURN_LIMIT;
+        loop {
+            let counts = self.session.find(&self.queue).await?;
+            let unhurried = self.kind == QueueType::Quorum && Instant::now() < deadline;
+            if counts.ready >= expected || !unhurried {
+                return Ok(counts.ready);
+            }
+            sleep(Duration::from_millis(2)).await;
+        }
+    }
+}
+
+/// A consumer whose prefetch is used up can get nothing more, so there is no need to wait.
+async fn cancel(channel: &Channel, consumer: &Consumer, nowait: bool) -> lapin::Result<()> {
+    patiently(channel.basic_cancel(consumer.tag(), BasicCancelOptions { nowait })).await
+}

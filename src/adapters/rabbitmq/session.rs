@@ -1,0 +1,192 @@
+//! The two connections, and the small questions that everything else asks over them.
+//!
+//! A resource alarm freezes any connection that publishes, so one connection reads and holds
+//! leases, and a second one, opened when first needed, publishes.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use lapin::options::QueueDeclareOptions;
+use lapin::types::{FieldTable, ShortString};
+use lapin::{Channel, ErrorKind};
+use tokio::time::timeout;
+
+use super::connect::Endpoint;
+use super::management::Management;
+use crate::broker::Connection;
+use crate::error::{Error, Result};
+
+pub const ACCESS_REFUSED: u16 = 403;
+pub const NOT_FOUND: u16 = 404;
+pub const RESOURCE_LOCKED: u16 = 405;
+pub const PRECONDITION_FAILED: u16 = 406;
+pub const NOT_ALLOWED: u16 = 530;
+/// How long the broker may take over one request.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+const GOODBYE_LIMIT: Duration = Duration::from_secs(2);
+
+pub struct Session {
+    pub reading: lapin::Connection,
+    pub management: Management,
+    pub major: u32,
+    /// The exclusive queues that this connection owns, which the broker would let it take twice.
+    pub owned: Mutex<HashSet<ShortString>>,
+    /// The run that took the latest lease.
+    pub run: Mutex<Option<String>>,
+    endpoint: Endpoint,
+    publishing: tokio::sync::Mutex<Option<Arc<lapin::Connection>>>,
+    idle_channels: Mutex<Vec<Channel>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
+    /// Leaves out messages that anyone holds.
+    pub ready: u64,
+    pub consumers: u64,
+}
+
+impl Session {
+    pub async fn open(settings: &Connection) -> Result<Self> {
+        let mut endpoint = Endpoint::new(settings)?;
+        let first = endpoint.connect("reading").await?;
+        endpoint.nodes.sort_by_key(|node| *node != first.node);
+        Ok(Self {
+            management: Management::new(settings, &first.node, &endpoint.tls, first.major)?,
+            reading: first.connection,
+            major: first.major,
+            owned: Mutex::default(),
+            run: Mutex::default(),
+            endpoint,
+            publishing: tokio::sync::Mutex::default(),
+            idle_channels: Mutex::default(),
+        })
+    }
+
+    pub async fn publishing(&self) -> Result<Arc<lapin::Connection>> {
+        let mut slot = self.publishing.lock().await;
+        if let Some(open) = slot.as_ref().filter(|open| open.status().connected()) {
+            return Ok(open.clone());
+        }
+        let fresh = self.endpoint.connect("publishing").await?.connection;
+        Ok(slot.insert(Arc::new(fresh)).clone())
+    }
+
+    pub async fn channel(&self) -> lapin::Result<Channel> {
+        patiently(self.reading.create_channel()).await
+    }
+
+    /// Makes a request on a channel of its own, since any refusal closes the channel.
+    pub async fn request<T, F>(&self, request: impl FnOnce(Channel) -> F) -> lapin::Result<T>
+    where
+        F: Future<Output = lapin::Result<T>>,
+    {
+        let idle = locked(&self.idle_channels).pop();
+        let channel = match idle {
+            Some(channel) => channel,
+            None => self.channel().await?,
+        };
+        let answer = patiently(request(channel.clone())).await?;
+        locked(&self.idle_channels).push(channel);
+        Ok(answer)
+    }
+
+    /// The broker's own answer, for callers to whom a refusal means something.
+    pub async fn find(&self, queue: &ShortString) -> lapin::Result<Counts> {
+        self.request(|channel| async move { count_on(&channel, queue).await })
+            .await
+    }
+
+    pub async fn counts(&self, queue: &str) -> Result<Counts> {
+        let found = self.find(&short_name(queue)?).await;
+        found.map_err(|cause| match code(&cause) {
+            Some(NOT_FOUND) if !cause.to_string().contains(" is down") => Error::missing(format!(
+                "there is no queue {queue} in the virtual host {}",
+                self.management.vhost()
+            ))
+            .hint("check the name and the virtual host; `dlq list` shows the dead-letter queues"),
+            _ => failure(format!("cannot look up {queue}"), &cause),
+        })
+    }
+
+    pub async fn close(&self) {
+        let publishing = self.publishing.lock().await.take();
+        let goodbyes = [Some(&self.reading), publishing.as_deref()]
+            .into_iter()
+            .flatten()
+            .filter(|connection| !connection.status().blocked())
+            .map(|connection| timeout(GOODBYE_LIMIT, connection.close(200, "done".into())));
+        futures::future::join_all(goodbyes).await;
+    }
+}
+
+/// A passive declare, which creates nothing.
+pub async fn count_on(channel: &Channel, queue: &ShortString) -> lapin::Result<Counts> {
+    let passive = QueueDeclareOptions {
+        passive: true,
+        ..QueueDeclareOptions::default()
+    };
+    let found = patiently(channel.queue_declare(queue.clone(), passive, FieldTable::default()));
+    found.await.map(|queue| Counts {
+        ready: queue.message_count().into(),
+        consumers: queue.consumer_count().into(),
+    })
+}
+
+pub async fn patiently<T>(request: impl Future<Output = lapin::Result<T>>) -> lapin::Result<T> {
+    timeout(PATIENCE, request)
+        .await
+        .unwrap_or_else(|_| Err(silence()))
+}
+
+pub fn silence() -> lapin::Error {
+    let text = format!("no answer in {} seconds", PATIENCE.as_secs());
+    std::io::Error::new(std::io::ErrorKind::TimedOut, text).into()
+}
+
+pub fn short_name(queue: &str) -> Result<ShortString> {
+    // The broker would drop line breaks, and so find another queue.
+    let plain = !queue.is_empty() && !queue.contains(['\0', '\r', '\n']);
+    let name = ShortString::try_new(queue).ok().filter(|_| plain);
+    name.ok_or_else(|| Error::missing("a RabbitMQ queue name is one line of 1 to 255 bytes"))
+}
+
+/// The name of one of our own queues or exchanges. All begin with `dlq.`, for permissions.
+pub fn own_name(role: &str, subject: &str) -> ShortString {
+    let plain = format!("dlq.{role}.{subject}");
+    ShortString::try_new(plain)
+        .unwrap_or_else(|_| format!("dlq.{role}.{}", blake3::hash(subject.as_bytes())).into())
+}
+
+/// The code and text with which the broker refused.
+pub fn reply(error: &lapin::Error) -> Option<(u16, &str)> {
+    match error.kind() {
+        ErrorKind::ProtocolError(refusal) => {
+            Some((refusal.get_id(), refusal.get_message().as_str()))
+        }
+        _ => None,
+    }
+}
+
+pub fn code(error: &lapin::Error) -> Option<u16> {
+    reply(error).map(|(code, _)| code)
+}
+
+pub fn failure(what: impl std::fmt::Display, cause: &lapin::Error) -> Error {
+    match reply(cause) {
+        Some((ACCESS_REFUSED, text)) if !text.contains("exclusive use") => {
+            Error::denied(format!("{what}: permission denied ({text})"))
+                .hint("ask for that permission; docs/rabbitmq.md lists what each role needs")
+        }
+        Some((NOT_FOUND, text)) => Error::missing(format!("{what}: {text}")),
+        Some((_, text)) => Error::failed(format!("{what}: {text}")),
+        None => Error::failed(format!(
+            "{what}: the connection to RabbitMQ failed ({cause})"
+        ))
+        .hint("the broker takes back what was being read; try again once it is reachable"),
+    }
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
