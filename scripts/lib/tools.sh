@@ -77,3 +77,37 @@ maven_install() {
   mvn --quiet --batch-mode --file "$folder/pom.xml" dependency:copy-dependencies -DoutputDirectory=libs.part >&2
   mv "$folder/libs.part" "$folder/libs"
 }
+
+# Puts a recent enough Rust on the PATH, and keeps build output in the cache.
+need_rust() {
+  local minor program
+  for program in cc make perl; do
+    have $program || die "$program is missing; install build-essential, or run xcode-select --install"
+  done
+  minor=$(cargo --version 2>/dev/null | cut -d. -f2) || true
+  if [ "${minor:-0}" -lt 91 ]; then
+    conda_install rust bin/cargo 'rust>=1.91'
+    PATH=$CACHE/rust/bin:$PATH
+  fi
+  export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/target}
+}
+
+# conda-forge's prometheus lacks promtool, so it comes from the distribution or from its makers.
+need_promtool() {
+  local folder=$CACHE/promtool version=3.5.0 platform
+  PATH=$PATH:$folder/usr/bin
+  have promtool && return
+  say "Installing promtool"
+  mkdir -p "$folder/usr/bin" "$folder/lists/partial"
+  local apt=(apt-get -qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "APT::Sandbox::User=$(id -un)")
+  # Older releases have it in the prometheus package.
+  if have apt-get && "${apt[@]}" update &&
+    (cd "$folder" && { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; }); then
+    dpkg-deb --extract "$folder"/*.deb "$folder"
+  else
+    platform=$(uname -sm | tr '[:upper:] ' '[:lower:]-' | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+    curl -fsSL "https://github.com/prometheus/prometheus/releases/download/v$version/prometheus-$version.$platform.tar.gz" |
+      tar -xzf - -C "$folder/usr/bin" --strip-components 1 "prometheus-$version.$platform/promtool"
+  fi
+  rm -rf "$folder/lists" "$folder"/*.deb "$folder"/*.bin
+}
