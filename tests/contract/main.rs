@@ -6,4 +6,8 @@ pub mod support;
 #[macro_use]
 mod every_rig;
 
+mod campaign;
+mod operator;
 mod rigs;
+mod scenarios;
+mod suite;

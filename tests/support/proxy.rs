@@ -1,6 +1,8 @@
 //! A TCP proxy on loopback that can delay, stall and cut connections.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -11,11 +13,12 @@ use tokio::time::Instant;
 
 use super::block_on;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Weather {
     delay: Duration,
     stalled: bool,
     cuts: u32,
+    requests: Arc<AtomicUsize>,
 }
 
 /// Runs until dropped.
@@ -57,6 +60,11 @@ impl Proxy {
         &self.upstream
     }
 
+    /// How many writes of its clients it has passed on: a measure of progress on any protocol.
+    pub fn requests(&self) -> usize {
+        self.weather.borrow().requests.load(Ordering::Relaxed)
+    }
+
     pub fn delay(&self, round_trip: Duration) {
         self.weather
             .send_modify(|weather| weather.delay = round_trip / 2);
@@ -96,7 +104,10 @@ async fn relay(
     let _ = (client.set_nodelay(true), server.set_nodelay(true));
     let ((from_client, to_client), (from_server, to_server)) =
         (client.into_split(), server.into_split());
-    let up = pump(from_client, to_server, weather.clone(), |_| ());
+    let requests = weather.borrow().requests.clone();
+    let up = pump(from_client, to_server, weather.clone(), |_| {
+        requests.fetch_add(1, Ordering::Relaxed);
+    });
     let (theirs, ours) = (kafka_node(far), kafka_node(near));
     let down = pump(from_server, to_client, weather.clone(), |chunk| {
         while let Some(at) = memchr::memmem::find(chunk, &theirs) {

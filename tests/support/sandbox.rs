@@ -6,12 +6,18 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
 use super::{PATIENCE, Proxy, Rig, closed_address};
+
+/// `DLQ_TEST_BINARY` names an installed copy to test in place of this build.
+static BINARY: LazyLock<String> = LazyLock::new(|| {
+    std::env::var("DLQ_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_dlq").into())
+});
 
 pub struct Sandbox {
     dir: TempDir,
@@ -29,7 +35,7 @@ impl Sandbox {
     pub fn new() -> Self {
         let dir = TempDir::new().unwrap();
         let home = dir.path().to_str().unwrap();
-        let programs = Path::new(env!("CARGO_BIN_EXE_dlq")).parent().unwrap();
+        let programs = Path::new(&*BINARY).parent().unwrap();
         let env = [
             (
                 "PATH",
@@ -128,7 +134,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_dlq"));
+        let mut command = self.program(&BINARY);
         command.args(&self.flags).args(args);
         command
     }
@@ -151,6 +157,14 @@ impl Sandbox {
     #[track_caller]
     pub fn dlq(&self, line: &str) -> Output {
         self.start(line).wait()
+    }
+
+    /// Runs a bash script, with `dlq` on its PATH.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> Output {
+        let mut bash = self.program("bash");
+        bash.args(["-c", script]);
+        Running::start(bash).wait()
     }
 
     /// The events of the audit file, oldest first.

@@ -43,6 +43,11 @@ pub trait Rig: Sync {
     /// whatever the ledger says of them.
     fn depth(&self, queue: &str) -> usize;
 
+    /// Messages that stay hidden for a while even if their reader has died.
+    fn hidden(&self, _queue: &str) -> usize {
+        0
+    }
+
     /// Takes the `depth` messages that are waiting, in the broker's order.
     fn drain(&self, queue: &str) -> Vec<Seen>;
 

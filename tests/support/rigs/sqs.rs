@@ -237,6 +237,13 @@ impl Rig for SqsRig {
             .unwrap()
     }
 
+    fn hidden(&self, queue: &str) -> usize {
+        self.sqs
+            .attribute(queue, "ApproximateNumberOfMessagesNotVisible")
+            .parse()
+            .unwrap()
+    }
+
     fn drain(&self, queue: &str) -> Vec<Seen> {
         self.sqs.drain(queue).iter().map(seen).collect()
     }

@@ -1,0 +1,197 @@
+//! One command, one fault, and the count afterwards.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use crate::operator::{Operator, ids_of, take_pending, text};
+use crate::support::{Output, PATIENCE, PrivateBroker, Proxy, Rig, Sandbox, letters, sorted_ids};
+
+const DEPTH: usize = 100;
+const WINDOW: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    Replay,
+    Discard,
+    Quarantine,
+    Restore,
+    Look,
+}
+
+impl Command {
+    pub const ALL: [Self; 5] = [
+        Self::Replay,
+        Self::Discard,
+        Self::Quarantine,
+        Self::Restore,
+        Self::Look,
+    ];
+}
+
+#[derive(Clone, Copy)]
+pub enum Fault<'a> {
+    Kill,
+    Cut,
+    /// Nothing passes for three seconds.
+    Stall,
+    /// Nothing passes until the command has given up by itself.
+    Silence,
+    FullDisk,
+    Restart(&'a PrivateBroker),
+}
+
+impl fmt::Display for Fault<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kill => "kill -9",
+            Self::Cut => "cut",
+            Self::Stall => "stall",
+            Self::Silence => "silence",
+            Self::FullDisk => "full disk",
+            Self::Restart(_) => "broker restart",
+        })
+    }
+}
+
+pub struct Trial<'a> {
+    rig: &'a dyn Rig,
+    command: Command,
+    line: String,
+    operator: Operator<'a>,
+    proxy: Proxy,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(rig: &'a dyn Rig, command: Command) -> Self {
+        rig.dead_letter(&letters("order", DEPTH, &["TIMEOUT"]));
+        let proxy = Proxy::to(&rig.address());
+        let operator = Operator::at(Sandbox::on(rig).through(&proxy), rig);
+        let change = format!("--batch {WINDOW} --why campaign --yes");
+        let line = match command {
+            Command::Replay => format!("replay DLQ --all --no-guard --rate max {change}"),
+            Command::Discard => format!("discard DLQ --all {change}"),
+            Command::Quarantine => format!("quarantine DLQ --all {change}"),
+            Command::Restore => {
+                let discard = operator.json(&format!("discard DLQ --all {change}"), 0);
+                format!("restore {} {change}", text(&discard["operation_id"]))
+            }
+            Command::Look => "group DLQ".into(),
+        } + " --format json";
+        // A round trip leaves time for a fault to fall between a request and its answer.
+        proxy.delay(Duration::from_millis(10));
+        Self {
+            rig,
+            command,
+            line,
+            operator,
+            proxy,
+        }
+    }
+
+    pub fn requests_when_undisturbed(self) -> usize {
+        let before = self.proxy.requests();
+        let output = self.operator.run(&self.line).ok();
+        let requests = self.proxy.requests() - before;
+        assert_eq!(self.duplicates(&output), 0);
+        requests
+    }
+
+    /// Strikes at the command's request number `at`, which is `share` of the way through.
+    /// Gives the number of duplicates, or `None` if the command ended before the fault.
+    pub fn run(self, fault: Fault, share: f64, at: usize) -> Option<usize> {
+        let hit = self.strike(fault, share, at)?;
+        assert!(
+            matches!((hit.code, fault), (0 | 1 | 3 | 4, _) | (-9, Fault::Kill)),
+            "{hit}"
+        );
+        self.proxy.delay(Duration::ZERO);
+        let finished = self.operator.run_when_free(self.rig, &self.line).ok();
+        let duplicates = self.duplicates(&finished);
+        let bound = if self.command == Command::Look {
+            0
+        } else {
+            WINDOW
+        };
+        assert!(
+            duplicates <= bound,
+            "{duplicates} duplicates after {hit}\nand then {finished}"
+        );
+        Some(duplicates)
+    }
+
+    fn strike(&self, fault: Fault, share: f64, at: usize) -> Option<Output> {
+        if let Fault::FullDisk = fault {
+            let output = self
+                .operator
+                .start_with_room(&self.line, (share * 4096.0) as u64)
+                .wait();
+            return (output.code != 0).then_some(output);
+        }
+        let (at, began) = (self.proxy.requests() + at, Instant::now());
+        let mut running = self.operator.start(&self.line);
+        while self.proxy.requests() < at && !running.ended() && began.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        if running.ended() {
+            running.wait().ok();
+            return None;
+        }
+        match fault {
+            Fault::Kill => running.signal(libc::SIGKILL),
+            Fault::Cut => self.proxy.cut(),
+            Fault::Stall => {
+                self.proxy.stall();
+                std::thread::sleep(Duration::from_secs(3));
+                self.proxy.resume();
+            }
+            Fault::Silence => self.proxy.stall(),
+            Fault::Restart(broker) => {
+                // Slows the command, so that it is still at work when the broker goes down.
+                self.proxy.delay(Duration::from_secs(1));
+                broker.control("restart");
+                self.proxy.delay(Duration::ZERO);
+            }
+            Fault::FullDisk => unreachable!(),
+        }
+        let output = running.wait();
+        self.proxy.resume();
+        (!matches!(fault, Fault::Kill) || output.code < 0).then_some(output)
+    }
+
+    /// Asserts that every message is where the finished command should have put it.
+    fn duplicates(&self, finished: &Output) -> usize {
+        let rig = self.rig;
+        if !matches!(self.command, Command::Restore | Command::Look) {
+            assert_eq!(take_pending(rig), [""; 0], "{finished}");
+        }
+        let mut found = match self.command {
+            Command::Replay => sorted_ids(&rig.drain(rig.source())),
+            Command::Quarantine => sorted_ids(&rig.drain(&self.quarantine())),
+            Command::Discard => {
+                for id in self.operator.operations("discard") {
+                    self.operator
+                        .run_when_free(rig, &format!("restore {id} --yes"))
+                        .ok();
+                }
+                take_pending(rig)
+            }
+            Command::Restore | Command::Look => take_pending(rig),
+        };
+        let copies = found.len();
+        found.dedup();
+        assert_eq!(
+            found,
+            ids_of(&letters("order", DEPTH, &["TIMEOUT"])),
+            "LOST after {finished}"
+        );
+        copies - DEPTH
+    }
+
+    fn quarantine(&self) -> String {
+        let dlq = self.rig.dlq();
+        match dlq.strip_suffix(".fifo") {
+            Some(stem) => format!("{stem}-quarantine.fifo"),
+            None => format!("{dlq}-quarantine"),
+        }
+    }
+}

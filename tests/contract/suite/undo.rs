@@ -1,0 +1,88 @@
+//! Restore and quarantine.
+
+use serde_json::Value;
+
+use super::CAUSES;
+use crate::operator::{BULK, Operator, ids_of, take_pending, text};
+use crate::support::{Rig, Seen, letters, sorted_ids};
+
+on_every_rig!(
+    a_discard_is_undone_exactly_and_only_once,
+    a_replay_can_be_undone,
+    quarantine_keeps_the_cause_and_the_source,
+);
+
+/// What `inspect` makes of each message's failure.
+fn failures(operator: &Operator, queue: &str) -> Vec<[Value; 5]> {
+    let mut lines = operator
+        .run(&format!("inspect {queue} --all --format jsonl"))
+        .ok()
+        .jsonl();
+    lines.sort_by_key(|line| text(&line["id"]));
+    let members = ["id", "source", "reason", "error", "group"];
+    lines
+        .iter()
+        .map(|line| members.map(|name| line[name].clone()))
+        .collect()
+}
+
+fn assert_same(copies: &[Seen], originals: &[Seen]) {
+    for copy in copies {
+        let original = originals.iter().find(|one| one.id() == copy.id()).unwrap();
+        assert_eq!((&copy.body, &copy.key), (&original.body, &original.key));
+        assert_eq!(copy.app_headers(), original.app_headers());
+    }
+}
+
+fn a_discard_is_undone_exactly_and_only_once(rig: &dyn Rig) {
+    let sent = letters("order", 6, CAUSES);
+    let originals = rig.dead_letter(&sent);
+    let operator = Operator::on(rig);
+    let before = failures(&operator, rig.dlq());
+    let discard = operator.json("discard DLQ --reason TIMEOUT --why mistake --yes", 0);
+    assert_eq!(operator.inspect("--all").len(), 4);
+
+    for _ in 0..2 {
+        operator
+            .run(&format!("restore {} --yes", text(&discard["operation_id"])))
+            .ok();
+        assert_eq!(failures(&operator, rig.dlq()), before);
+    }
+    let restored = rig.drain(rig.dlq());
+    assert_same(&restored, &originals);
+    let mut ids = sorted_ids(&restored);
+    ids.dedup();
+    assert_eq!(ids, ids_of(&sent));
+}
+
+fn a_replay_can_be_undone(rig: &dyn Rig) {
+    rig.dead_letter(&letters("order", 3, CAUSES));
+    let operator = Operator::on(rig);
+    let before = failures(&operator, rig.dlq());
+    let replay = operator.json(&format!("replay DLQ --all {BULK}"), 0);
+    operator
+        .run(&format!("restore {} --yes", text(&replay["replay_id"])))
+        .ok();
+    assert_eq!(failures(&operator, rig.dlq()), before);
+}
+
+fn quarantine_keeps_the_cause_and_the_source(rig: &dyn Rig) {
+    let originals = rig.dead_letter(&letters("order", 3, CAUSES));
+    let operator = Operator::on(rig);
+    let before = failures(&operator, rig.dlq());
+    let result = operator.json(
+        "quarantine DLQ --reason TIMEOUT --why 'needs review' --yes",
+        0,
+    );
+    let quarantine = text(&result["to"]);
+    assert_eq!(rig.depth(&quarantine), 1);
+    assert_eq!(failures(&operator, &quarantine), before[..1]);
+
+    operator
+        .run(&format!("replay {quarantine} --all {BULK}"))
+        .ok();
+    let released = rig.drain(rig.source());
+    assert_eq!(sorted_ids(&released), ["order-0"]);
+    assert_same(&released, &originals);
+    assert_eq!(take_pending(rig), ["order-1", "order-2"]);
+}
