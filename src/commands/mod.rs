@@ -1,11 +1,13 @@
 //! The command line: a file for each command, each with `Args` and
 //! `async fn run(args: Args, context: &Context) -> Result<Exit>`.
 
+mod approve;
 mod audit;
 pub mod context;
 mod global;
 pub mod look;
 mod process;
+mod prune;
 
 pub use process::main;
 
@@ -36,13 +38,17 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Approve(approve::Args),
     Audit(audit::Args),
+    Prune(prune::Args),
 }
 
 impl Command {
     async fn run(self, context: &Context) -> Result<Exit> {
         match self {
+            Self::Approve(args) => approve::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
+            Self::Prune(args) => prune::run(args, context).await,
         }
     }
 }

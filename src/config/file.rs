@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::people::{Recipient, Role, SshKey};
+use super::people::{Role, SshKey};
 use super::profile::Profile;
 use super::queue::Section;
 use crate::error::Error;
+use crate::journal::keys::Recipient;
 use crate::replay::request::Period;
 
 const VERSION: i64 = 1;
@@ -39,7 +40,7 @@ pub enum Flag {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Archive {
-    pub(super) recipients: Vec<Recipient>,
+    pub(super) recipients: Vec<Spanned<Recipient>>,
     pub identities: Vec<PathBuf>,
     pub retention: Option<Period>,
 }
@@ -116,6 +117,11 @@ impl File {
                 cause,
                 "move show_fields, triage and check to a [queues.NAME] section",
             ));
+        }
+        let mut pairs = self.archive.recipients.windows(2);
+        if let Some(pair) = pairs.find(|pair| !pair[0].get_ref().mixes_with(pair[1].get_ref())) {
+            let cause = "age cannot mix post-quantum and classic recipients";
+            return Err(Mistake::at(&pair[1], cause, "list only one kind"));
         }
         let sections = self.queues.values().chain(self.event_types.values());
         let mut required = sections.flat_map(|section| &section.require_flags);

@@ -1,9 +1,9 @@
 //! Who may do what, and whose keys count.
 
-#![expect(deprecated, reason = "teams have classic X25519 recipients")]
-
 use serde::Deserialize;
 use wildmatch::WildMatch;
+
+use crate::journal::keys::Recipient;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,12 +45,12 @@ impl super::Config {
         people.flat_map(|(name, keys)| keys.iter().map(move |key| (name.as_str(), &key.0)))
     }
 
-    pub fn recipients(&self) -> Vec<age::x25519::Recipient> {
+    pub fn recipients(&self) -> Vec<Recipient> {
         self.file
             .archive
             .recipients
             .iter()
-            .map(|recipient| recipient.0.clone())
+            .map(|recipient| recipient.get_ref().clone())
             .collect()
     }
 }
@@ -66,18 +66,5 @@ impl TryFrom<String> for SshKey {
         let key = ssh_key::PublicKey::from_openssh(text.trim());
         key.map(Self)
             .map_err(|_| "this is not an SSH public key; paste the line of a .pub file")
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Recipient(age::x25519::Recipient);
-
-impl TryFrom<String> for Recipient {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let recipient = text.trim().parse();
-        recipient.map(Self).map_err(|_| "this is not an age X25519 recipient; paste the public key, which is `age1` and 58 more characters")
     }
 }

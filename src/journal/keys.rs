@@ -1,6 +1,6 @@
 //! The age keys: the user's own, made on first use, and the team's.
 
-#![expect(deprecated, reason = "teams have classic X25519 recipients")]
+#![expect(deprecated, reason = "many teams have only classic X25519 recipients")]
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -8,29 +8,70 @@ use std::sync::OnceLock;
 
 use age::secrecy::ExposeSecret;
 use age::stream::StreamWriter;
-use age::x25519;
+use age::{pq, x25519};
 
 use super::files::{draft, ensure_folder, folder_of, sync_folder_of};
 use crate::error::{Doing, Error, Result};
 
 type Identities = Vec<Box<dyn age::Identity + Send + Sync>>;
 
+/// An age public key. age does not mix the two kinds in one file, so the user's key file holds one
+/// of each, and the team's kind decides. With no team it is post-quantum.
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum Recipient {
+    PostQuantum(Box<pq::Recipient>),
+    Classic(x25519::Recipient),
+}
+
+impl Recipient {
+    pub fn mixes_with(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+    }
+
+    fn of_secret(line: &str) -> Option<Self> {
+        let classic = line
+            .parse()
+            .map(|key: x25519::Identity| Self::Classic(key.to_public()));
+        classic
+            .or_else(|_| {
+                line.parse()
+                    .map(|key: pq::Identity| Self::PostQuantum(key.to_public().into()))
+            })
+            .ok()
+    }
+
+    fn for_age(&self) -> &dyn age::Recipient {
+        match self {
+            Self::PostQuantum(key) => &**key,
+            Self::Classic(key) => key,
+        }
+    }
+}
+
+impl TryFrom<String> for Recipient {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let text = text.trim();
+        let post_quantum = || text.parse().map(|key| Self::PostQuantum(Box::new(key)));
+        (text.parse().map(Self::Classic).or_else(|_| post_quantum()))
+            .map_err(|_| "this is not an age recipient; paste the public key, which starts `age1`")
+    }
+}
+
 /// Key files are read when first needed, so a command that only looks touches none.
 #[derive(Default)]
 pub struct Keys {
     own_file: Option<PathBuf>,
     other_files: Vec<PathBuf>,
-    team: Vec<x25519::Recipient>,
-    own: OnceLock<Result<x25519::Recipient>>,
+    team: Vec<Recipient>,
+    own: OnceLock<Result<Recipient>>,
     identities: OnceLock<Result<Identities>>,
 }
 
 impl Keys {
-    pub fn new(
-        own_file: Option<PathBuf>,
-        other_files: Vec<PathBuf>,
-        team: Vec<x25519::Recipient>,
-    ) -> Self {
+    pub fn new(own_file: Option<PathBuf>, other_files: Vec<PathBuf>, team: Vec<Recipient>) -> Self {
         Self {
             own_file,
             other_files,
@@ -53,7 +94,7 @@ impl Keys {
     /// Starts an age file for the user and the team. It is complete only after `finish`.
     pub fn encrypting<W: Write>(&self, output: W) -> Result<StreamWriter<W>> {
         let recipients = std::iter::once(self.own()?).chain(&self.team);
-        age::Encryptor::with_recipients(recipients.map(|key| key as &dyn age::Recipient))
+        age::Encryptor::with_recipients(recipients.map(Recipient::for_age))
             .doing(|| "cannot encrypt")?
             .wrap_output(output)
             .doing(|| "cannot encrypt")
@@ -102,7 +143,7 @@ impl Keys {
     }
 
     /// The public half of the user's key, which is made now if there is none.
-    pub(super) fn own(&self) -> Result<&x25519::Recipient> {
+    pub(super) fn own(&self) -> Result<&Recipient> {
         let load = || {
             let hint = "set DLQ_ARCHIVE_KEY to a path that you can write, outside the state folder";
             let path = self.own_file.as_deref().ok_or_else(|| {
@@ -114,12 +155,9 @@ impl Keys {
                     .map_err(|error| error.hint(hint))?;
             }
             let text = read_key_file(path)?;
-            let identity = text
-                .lines()
-                .find_map(|line| line.parse::<x25519::Identity>().ok());
-            identity
-                .map(|key| key.to_public())
-                .ok_or_else(|| unusable(path, &"it holds no age X25519 key"))
+            let mut keys = text.lines().filter_map(Recipient::of_secret);
+            keys.find(|key| self.team.iter().all(|other| key.mixes_with(other)))
+                .ok_or_else(|| unusable(path, &"it holds no age key of the kind that is needed"))
         };
         self.own.get_or_init(load).as_ref().map_err(Clone::clone)
     }
@@ -137,11 +175,10 @@ fn unusable(path: &Path, cause: &dyn std::fmt::Display) -> Error {
 
 /// The file appears whole or not at all, and of two first commands at once, both use one key.
 fn create_key(path: &Path) -> io::Result<()> {
-    let key = x25519::Identity::generate();
     let text = format!(
-        "# Opens the archives and exports of dlq. Back it up.\n# public key: {}\n{}\n",
-        key.to_public(),
-        key.to_string().expose_secret()
+        "# Opens the archives and exports of dlq. Back it up.\n{}\n{}\n",
+        pq::Identity::generate().to_string().expose_secret(),
+        x25519::Identity::generate().to_string().expose_secret()
     );
     ensure_folder(folder_of(path))?;
     match draft(path, text.as_bytes())?.persist_noclobber(path) {
