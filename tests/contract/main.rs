@@ -8,6 +8,8 @@ mod every_rig;
 
 mod campaign;
 mod operator;
+#[cfg(feature = "rabbitmq")]
+mod rabbitmq;
 mod rigs;
 mod scenarios;
 mod suite;

@@ -12,7 +12,9 @@ use tokio::time::{Instant, sleep};
 use super::lease::{Exclusive, holder};
 use super::management::QueueSettings;
 use super::publish::check_publishing;
-use super::session::{Counts, PRECONDITION_FAILED, Session, failure, own_name, reply, short_name};
+use super::session::{
+    Counts, PRECONDITION_FAILED, Session, failure, own_name, patiently, reply, short_name,
+};
 use crate::broker::{DeliveryLimit, ScanOptions};
 use crate::error::{Error, Kind, Result};
 
@@ -44,9 +46,12 @@ pub async fn admit(
     told: Option<DeliveryLimit>,
     options: &ScanOptions,
 ) -> Result<Admission> {
-    let (kind, settings) =
-        tokio::join!(queue_type(session, queue), session.management.queue(queue));
+    let api = &session.management;
+    let (kind, mut settings) = tokio::join!(queue_type(session, queue), api.glance(queue));
     let kind = kind?;
+    if kind == QueueType::Quorum && settings.as_ref().is_ok_and(|shown| !shown.shows_policies()) {
+        settings = api.queue(queue).await;
+    }
     let delivery_limit = match kind {
         QueueType::Classic => None,
         QueueType::Quorum => delivery_limit(session, queue, told, &settings)?,
@@ -109,7 +114,7 @@ pub async fn queue_type(session: &Session, queue: &str) -> Result<QueueType> {
         let options = BasicConsumeOptions::default();
         (channel.basic_consume(name, "".into(), options, arguments)).await
     };
-    let Err(cause) = super::session::patiently(probe).await else {
+    let Err(cause) = patiently(probe).await else {
         return Err(stream_refusal(queue));
     };
     match reply(&cause) {
@@ -120,7 +125,7 @@ pub async fn queue_type(session: &Session, queue: &str) -> Result<QueueType> {
             Ok(QueueType::Quorum)
         }
         // A long name pushes the type out of the text. Taking it for quorum is the safe error.
-        Some((PRECONDITION_FAILED, _)) => Ok(match session.management.queue(queue).await {
+        Some((PRECONDITION_FAILED, _)) => Ok(match session.management.glance(queue).await {
             Ok(settings) if settings.kind == "classic" => QueueType::Classic,
             _ => QueueType::Quorum,
         }),

@@ -39,7 +39,8 @@ struct Hold {
     /// Delivery tags count from 1, so this is also the last tag.
     taken: u64,
     outstanding: BTreeSet<u64>,
-    /// The number of the latest block when this channel last acknowledged.
+    /// The number of the latest block when this channel last acknowledged; the highest number
+    /// while it is doing so.
     acked_at: Option<u64>,
     /// A block was cut short, so deliveries may have come that were never seen.
     sealed: bool,
@@ -59,6 +60,7 @@ pub struct Holds {
     queue: ShortString,
     kind: QueueType,
     state: Mutex<State>,
+    acking: tokio::sync::Mutex<()>,
     /// Written while places change, and read by whoever acknowledges from another task.
     pub reshuffling: tokio::sync::RwLock<()>,
 }
@@ -70,6 +72,7 @@ impl Holds {
             queue,
             kind,
             state: Mutex::default(),
+            acking: tokio::sync::Mutex::default(),
             reshuffling: tokio::sync::RwLock::default(),
         }
     }
@@ -102,8 +105,11 @@ impl Holds {
         // Dropping a channel closes it. See `flush` for why an emptied one waits two blocks.
         let latest = state.blocks;
         state.holds.retain(|&id, held| {
-            let flushed = held.acked_at.is_some_and(|at| at + 2 <= latest);
-            id == hold || !held.outstanding.is_empty() || held.sealed || !flushed
+            let flushed = held
+                .acked_at
+                .is_some_and(|at| latest.saturating_sub(at) >= 2);
+            let done = held.outstanding.is_empty() && held.channel.status().connected();
+            id == hold || held.sealed || !(done && flushed)
         });
         let placed = block.into_iter().map(|delivery| {
             let tag = delivery.delivery_tag;
@@ -249,14 +255,19 @@ impl Holds {
     }
 
     async fn ack_on_one(&self, places: &[Place]) -> lapin::Result<()> {
-        let id = places[0].hold;
+        // A frame that covers older messages must not overtake the frames that name them.
+        let turn = self.acking.lock().await;
         let (channel, run) = {
-            let state = locked(&self.state);
+            let mut state = locked(&self.state);
             let gone = || std::io::Error::other("its channel has closed");
-            let hold = state.holds.get(&id).ok_or_else(gone)?;
+            let hold = state.holds.get_mut(&places[0].hold).ok_or_else(gone)?;
             // One frame can cover the oldest messages, if none held among them is to stay.
             let pairs = hold.outstanding.iter().zip(places);
             let run = pairs.take_while(|(tag, place)| **tag == place.tag).count();
+            hold.acked_at = Some(u64::MAX);
+            for place in places {
+                hold.outstanding.remove(&place.tag);
+            }
             (hold.channel.clone(), run)
         };
         let covering = run.checked_sub(1).map(|last| (places[last].tag, true));
@@ -265,16 +276,12 @@ impl Holds {
             .map(|(tag, multiple)| channel.basic_ack(tag, BasicAckOptions { multiple }))
             .collect();
         patiently(try_join_all(frames)).await?;
+        drop(turn);
         // An acknowledgement has no answer, but the next request on its channel does.
         count_on(&channel, &self.queue).await?;
         let mut state = locked(&self.state);
         let latest = state.blocks;
-        if let Some(hold) = state.holds.get_mut(&id) {
-            hold.acked_at = Some(latest);
-            for place in places {
-                hold.outstanding.remove(&place.tag);
-            }
-        }
+        (state.holds.entry(places[0].hold)).and_modify(|hold| hold.acked_at = Some(latest));
         Ok(())
     }
 

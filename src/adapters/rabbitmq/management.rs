@@ -12,6 +12,7 @@ use reqwest::{Certificate, Client, Identity, StatusCode, redirect};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::broker::{Connection, DeliveryLimit, Secret};
@@ -19,6 +20,8 @@ use crate::error::{Doing, Error, Result};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+/// Statistics come every five seconds.
+const STATISTICS_LIMIT: Duration = Duration::from_secs(12);
 const HINT: &str = "name the API with --management URL, for a user with the `management` tag";
 /// What a quorum queue has from RabbitMQ 4.0 on, unless told otherwise.
 const DEFAULT_DELIVERY_LIMIT: u32 = 20;
@@ -103,9 +106,28 @@ impl Management {
         }
     }
 
+    /// The queue as it is shown now, which on RabbitMQ 3 may be without its policies.
+    pub async fn glance(&self, name: &str) -> Result<QueueSettings> {
+        let live = (self.major != 3).to_string();
+        self.get(&["queues", &self.vhost, name], &[("disable_stats", &live)])
+            .await
+    }
+
+    /// The queue with its policies. RabbitMQ 3 shows those only with its first statistics.
     pub async fn queue(&self, name: &str) -> Result<QueueSettings> {
-        let path = ["queues", &self.vhost, name];
-        self.get(&path, &[("disable_stats", "true")]).await
+        let deadline = Instant::now() + STATISTICS_LIMIT;
+        loop {
+            let settings = self.glance(name).await?;
+            if settings.shows_policies() {
+                return Ok(settings);
+            }
+            if Instant::now() > deadline {
+                return Err(Error::failed(format!(
+                    "the management API does not show the policies of {name}"
+                )));
+            }
+            sleep(Duration::from_millis(250)).await;
+        }
     }
 
     /// The limit in force on a quorum queue.
@@ -203,6 +225,10 @@ pub struct QueueSettings {
 }
 
 impl QueueSettings {
+    pub fn shows_policies(&self) -> bool {
+        !self.effective_policy_definition.is_null()
+    }
+
     /// The argument, then the policy.
     fn values(&self, name: &str) -> impl Iterator<Item = &Value> {
         let argument = self.arguments.get(&format!("x-{name}"));

@@ -52,7 +52,7 @@ impl Broker for RabbitMq {
     }
 
     async fn queue(&self, queue: &str) -> Result<QueueInfo> {
-        let settings = async { Ok(self.session.management.queue(queue).await.ok()) };
+        let settings = async { Ok(self.session.management.glance(queue).await.ok()) };
         let (counts, settings) = tokio::try_join!(self.session.counts(queue), settings)?;
         let settings = settings.unwrap_or_default();
         if settings.kind == "stream" {

@@ -22,6 +22,8 @@ const BYTE_BUDGET: u64 = 512 << 20;
 /// However few this pass may hold, an earlier one with the default limit may have returned this
 /// many, and the order survives only if they are all taken again.
 const USUAL_HOLD: u64 = 100_000;
+/// A channel that closes sooner than this had some other trouble.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(5);
 
 struct Entry {
     /// `None` while the broker has it back.
@@ -309,7 +311,9 @@ impl Pass {
             return Err(Error::failed(text).hint("read fewer at a time, with --scan-limit"));
         }
         let timed_out_after = self.reader.holds.age();
-        self.hold_time = (self.hold_time.min(timed_out_after / 2)).max(Duration::from_secs(5));
+        if timed_out_after > SHORTEST_TIMEOUT {
+            self.hold_time = self.hold_time.min(timed_out_after / 2);
+        }
         self.let_go(worn).await?;
         self.take_again().await
     }
