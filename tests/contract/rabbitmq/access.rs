@@ -80,6 +80,8 @@ fn connection_failures_are_told_apart_and_show_no_password() {
             format!("amqp://u:hunter2@{}", closed_address()),
             "refused the connection",
         ),
+        // No DNS label can be this long, so the resolver fails without asking anyone.
+        (format!("amqp://{}.invalid", "x".repeat(70)), "DNS"),
         (http, "AMQP"),
         (url, "there is no queue"),
     ];

@@ -53,9 +53,16 @@ fn replay_slowly(host: &Host, kind: &str, arguments: &[(&str, AMQPValue)]) -> us
 
 #[test]
 fn a_slow_selective_replay_outlasts_the_acknowledgement_timeout() {
+    let node = PrivateBroker::start(
+        "rabbitmq",
+        &[("DLQ_RABBITMQ_EXTRA", "consumer_timeout = 2000")],
+    );
     // The broker checks the timeout at each tick, by default once a minute.
-    let settings = "consumer_timeout = 2000\nchannel_tick_interval = 500";
-    let node = PrivateBroker::start("rabbitmq", &[("DLQ_RABBITMQ_EXTRA", settings)]);
+    node.run(&[
+        "rabbitmqctl",
+        "eval",
+        "application:set_env(rabbit, channel_tick_interval, 500).",
+    ]);
     replay_slowly(&Host::on(&node), "classic", &[]);
     assert!(replay_slowly(&Host::on(&node), "quorum", &delivery_limit(3)) > 0);
 }
