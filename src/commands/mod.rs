@@ -5,6 +5,8 @@ mod approve;
 mod audit;
 pub mod context;
 mod global;
+mod group;
+mod inspect;
 pub mod look;
 mod process;
 mod prune;
@@ -38,6 +40,8 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Group(group::Args),
+    Inspect(inspect::Args),
     Approve(approve::Args),
     Audit(audit::Args),
     Prune(prune::Args),
@@ -47,6 +51,8 @@ impl Command {
     async fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Approve(args) => approve::run(args, context).await,
+            Self::Group(args) => group::run(args, context).await,
+            Self::Inspect(args) => inspect::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
             Self::Prune(args) => prune::run(args, context).await,
         }

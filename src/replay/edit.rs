@@ -5,6 +5,7 @@ mod splice;
 use splice::{is_same, splice};
 
 use crate::error::Result;
+use crate::journal::run::Revision;
 use crate::jq::Program;
 use crate::message::LetterHash;
 use crate::triage::body::{self, Body, Content, Json};
@@ -19,15 +20,6 @@ pub struct Edit(How);
 enum How {
     Jq(Program),
     Replacement(Vec<u8>),
-}
-
-/// What an edit changed, without any value.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Revision {
-    /// Scrubbed paths, such as `.amount.currency`.
-    pub fields: Vec<String>,
-    pub before: LetterHash,
-    pub after: LetterHash,
 }
 
 impl Edit {

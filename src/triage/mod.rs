@@ -1,6 +1,8 @@
 //! From a raw dead letter to its cause.
 
 pub mod body;
+pub mod common;
+pub mod groups;
 pub mod redact;
 
 use crate::broker::{Letter, QueueInfo};

@@ -8,7 +8,7 @@ mod shape;
 use jiff::Timestamp;
 use serde_json::json;
 
-pub use headers::is_bookkeeping;
+pub use headers::{is_bookkeeping, revealed as header_value};
 pub use quotes::is_failure_field;
 pub use scrub::{scrub, scrub_id};
 pub use shape::ShownBody;
@@ -97,17 +97,7 @@ impl Redactor {
             shown.key = hex.or(shown.key);
             return shown;
         }
-        for name in [
-            &mut shown.id,
-            &mut shown.source,
-            &mut shown.exchange,
-            &mut shown.reason,
-            &mut shown.consumer,
-            &mut shown.consumer_version,
-            &mut shown.event_type,
-            &mut shown.schema_version,
-            &mut shown.correlation_id,
-        ] {
+        for name in names_mut(&mut shown) {
             *name = name.as_deref().map(|text| scrub_id(text).into());
         }
         for key in [&mut shown.key, &mut shown.routing_key] {
@@ -151,7 +141,15 @@ impl Redactor {
         // Patterns go first: masking a name inside an address would hide the address from them.
         let scrubbed = scrub(text);
         let mut quotes = quotes::Quotes::new(&scrubbed);
-        quotes.find_body(body, &|path, value| self.shows_value(path, value, shown));
+        // With no header that holds the error, a field that equals it is where it was read from.
+        let mut header_texts = message
+            .headers
+            .iter()
+            .filter_map(|(_, value)| value.as_str());
+        let is_from_body = !header_texts.any(|header| header.contains(text));
+        quotes.find_body(body, &|path, value| {
+            is_from_body && value.trim() == text || self.shows_value(path, value, shown)
+        });
         for (name, value) in message.headers.iter() {
             let name = String::from_utf8_lossy(name);
             let is_failure = is_bookkeeping(&name) || is_failure_field(&name);
@@ -250,7 +248,24 @@ impl Redactor {
     }
 }
 
-fn whole_seconds(at: Timestamp) -> Timestamp {
+/// Every short text of an envelope that comes from its message.
+pub(super) fn names_mut(envelope: &mut Envelope) -> [&mut Option<Text>; 11] {
+    [
+        &mut envelope.id,
+        &mut envelope.source,
+        &mut envelope.exchange,
+        &mut envelope.routing_key,
+        &mut envelope.reason,
+        &mut envelope.consumer,
+        &mut envelope.consumer_version,
+        &mut envelope.event_type,
+        &mut envelope.schema_version,
+        &mut envelope.correlation_id,
+        &mut envelope.key,
+    ]
+}
+
+pub(super) fn whole_seconds(at: Timestamp) -> Timestamp {
     Timestamp::from_second(at.as_second()).unwrap_or(at)
 }
 

@@ -151,6 +151,37 @@ fn fit(rows: &[Vec<&str>], columns: usize, gap: usize) -> Vec<usize> {
 }
 
 impl Table {
+    pub fn add(&mut self, column: &'static str, cells: Vec<String>) {
+        self.columns.push(column);
+        for (row, cell) in self.rows.iter_mut().zip(cells) {
+            row.push(cell);
+        }
+    }
+
+    /// Adds the column unless that would leave less than `spare` for another.
+    pub fn add_if_it_fits(&mut self, column: &'static str, cells: Vec<String>, spare: usize) {
+        let needed = cells
+            .iter()
+            .map(|cell| cell.width())
+            .fold(column.width(), usize::max);
+        let gap = if spare > 0 { usize::from(GAP) } else { 0 };
+        if needed + gap + spare <= self.room() {
+            self.add(column, cells);
+        }
+    }
+
+    /// How wide one more column can be on stdout without any wrapping.
+    pub fn room(&self) -> usize {
+        let used = self.columns.iter().enumerate().map(|(index, name)| {
+            let cells = self.rows.iter().filter_map(|row| row.get(index));
+            cells
+                .map(|cell| cell.width())
+                .fold(name.width(), usize::max)
+                + usize::from(GAP)
+        });
+        width().saturating_sub(used.sum())
+    }
+
     /// Which columns hold only figures, to be aligned on the right.
     pub(super) fn numeric_columns(&self) -> Vec<bool> {
         let is_figure = |cell: &String| {

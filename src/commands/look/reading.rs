@@ -112,19 +112,19 @@ impl Look {
     }
 
     /// `dlq COMMAND QUEUE` with this look's selection narrowed by `narrow`, to paste. `None` if
-    /// the selection could hold payload values.
+    /// that fails, or if the selection could hold payload values.
     pub fn next_command(
         &self,
         context: &Context,
         command: &str,
-        narrow: impl FnOnce(&mut Selection),
+        narrow: impl FnOnce(&mut Selection) -> bool,
     ) -> Option<String> {
         let mut selection = Selection {
             limit: None,
             all: false,
             ..self.selection.clone()
         };
-        narrow(&mut selection);
+        narrow(&mut selection).then_some(())?;
         let mut words = vec![command.to_owned(), self.queue.address.clone()];
         words.extend(selection.words()?);
         words.extend(self.scan_args.words());
@@ -237,15 +237,18 @@ impl Seen {
         }
     }
 
+    /// For the result itself, which may be pasted without the notices.
+    pub fn caveat(&self) -> Option<String> {
+        let extent = self.extent();
+        (!self.complete()).then(|| format!("Incomplete: only {extent} messages could be read."))
+    }
+
     /// Says on stderr if the look was cut short.
     pub fn exit(&self) -> Exit {
         let Some(why) = &self.cut_short else {
             return Exit::DONE;
         };
-        ui::notice(&format!(
-            "Incomplete: read {} messages. {why}",
-            self.extent()
-        ));
+        ui::notice(&format!("Read {} messages: {why}", self.extent()));
         Exit::PARTIAL
     }
 }

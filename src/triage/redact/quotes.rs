@@ -13,6 +13,7 @@ use crate::triage::body::{self, Body, Content, Json};
 const LONGEST_CODE: usize = 8;
 /// A parser quotes only the start of a value, or the part around its complaint.
 const FRAGMENT: usize = 16;
+const MAX_QUOTED: usize = 32;
 const LONGEST_SCRUBBED: usize = 4 << 10;
 /// Bytes compared for one error, past which the error is withheld instead.
 const MAX_WORK: usize = 256 << 20;
@@ -53,6 +54,8 @@ pub fn mask_records(text: &str) -> String {
 pub struct Quotes<'a> {
     text: &'a str,
     is_private: Vec<bool>,
+    /// What stands between quotation marks, which may be any part of a value.
+    quoted: Vec<&'a str>,
     has_masks: bool,
     work: usize,
 }
@@ -62,6 +65,7 @@ impl<'a> Quotes<'a> {
         Self {
             text,
             is_private: vec![false; text.len()],
+            quoted: quoted(text),
             has_masks: text.contains('<'),
             work: 0,
         }
@@ -123,10 +127,25 @@ impl<'a> Quotes<'a> {
         }
         self.work += self.text.len();
         let start = &value[..value.floor_char_boundary(FRAGMENT)];
-        self.text.contains(start) || self.has_masks && value.len() <= LONGEST_SCRUBBED
+        self.text.contains(start)
+            || self.may_hold_scrubbed(value)
+            || self.quoted.iter().any(|part| value.contains(part))
+    }
+
+    fn may_hold_scrubbed(&self, value: &str) -> bool {
+        self.has_masks && value.len() <= LONGEST_SCRUBBED && value.contains(' ')
     }
 
     pub fn find(&mut self, name: &str, value: &str) {
+        self.find_whole(name, value);
+        for part in self.quoted.clone() {
+            if value.contains(part) {
+                self.find_whole(name, part);
+            }
+        }
+    }
+
+    fn find_whole(&mut self, name: &str, value: &str) {
         let mut letters = value.chars();
         let is_proper_noun =
             letters.next().is_some_and(char::is_uppercase) && letters.all(char::is_lowercase);
@@ -139,7 +158,7 @@ impl<'a> Quotes<'a> {
         }
         self.mark(value);
         // The text is scrubbed already, so a value with a secret inside stands there scrubbed.
-        if self.has_masks && value.len() <= LONGEST_SCRUBBED {
+        if self.may_hold_scrubbed(value) {
             let scrubbed = scrub(value);
             let is_only_a_mask =
                 scrubbed.starts_with('<') && scrubbed.find('>') == Some(scrubbed.len() - 1);
@@ -181,6 +200,18 @@ impl<'a> Quotes<'a> {
         }
         out
     }
+}
+
+fn quoted(text: &str) -> Vec<&str> {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| compile(r#"(?-u:\B)'[^'\n]{3,}'|"[^"\n]{3,}"|`[^`\n]{3,}`"#));
+    if !text.contains(['\'', '"', '`']) {
+        return Vec::new();
+    }
+    let found = QUOTED.find_iter(text).take(MAX_QUOTED);
+    found
+        .map(|part| &text[part.start() + 1..part.end() - 1])
+        .collect()
 }
 
 /// The original body that a wrapper carries as a string: JSON, or JSON in base64.
