@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::time::Duration;
-use std::{mem, ptr};
+use std::{mem, ptr, thread};
 
 use rdkafka::bindings as c;
 use rdkafka::bindings::rd_kafka_vtype_t as Field;
@@ -46,9 +46,14 @@ pub struct Producer {
 
 impl Producer {
     pub fn new(properties: &Properties, tokens: Option<TokenSource>) -> Result<Self, Fault> {
+        let client = Client::new(c::rd_kafka_type_t::RD_KAFKA_PRODUCER, properties, tokens)?;
+        // librdkafka asks for its producer ID after half a second, or when metadata arrives while
+        // a broker other than the bootstrap one is up. These calls bring that about.
+        let greeter = client.clone();
+        let _ = thread::Builder::new().spawn(move || greeter.greet().and_then(|_| greeter.greet()));
         Ok(Self {
             topics: HashMap::new(),
-            client: Client::new(c::rd_kafka_type_t::RD_KAFKA_PRODUCER, properties, tokens)?,
+            client,
             next: 0,
         })
     }
