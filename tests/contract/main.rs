@@ -7,6 +7,8 @@ pub mod support;
 mod every_rig;
 
 mod campaign;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod operator;
 #[cfg(feature = "rabbitmq")]
 mod rabbitmq;

@@ -22,10 +22,11 @@ impl<'a> Operator<'a> {
     }
 
     pub fn at(sandbox: Sandbox, rig: &'a dyn Rig) -> Self {
-        Self {
-            sandbox,
-            dlq: rig.dlq(),
-        }
+        Self::for_queue(sandbox, rig.dlq())
+    }
+
+    pub fn for_queue(sandbox: Sandbox, dlq: &'a str) -> Self {
+        Self { sandbox, dlq }
     }
 
     /// Starts `dlq LINE`, where `DLQ` stands for the dead-letter queue.
