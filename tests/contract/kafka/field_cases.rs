@@ -55,7 +55,8 @@ fn each_record_returns_to_its_recorded_partition_or_else_to_javas() {
 #[test]
 fn null_stays_null_and_empty_stays_empty() {
     let topics = Topics::new(1);
-    let parts: [(Option<&[u8]>, Option<&[u8]>); 5] = [
+    type Part = Option<&'static [u8]>;
+    let parts: [(Part, Part); 5] = [
         (Some(b"null"), None),
         (Some(b"empty"), Some(b"")),
         (Some(b"plain"), Some(b"text")),

@@ -96,7 +96,13 @@ fn many_partitions_are_read_whole_and_always_in_the_same_order() {
     let topics = Topics::new(20);
     let names: Vec<_> = (0..6000).map(|n| format!("k{n}")).collect();
     // One deep partition among shallow and empty ones.
-    let partition = |n: usize| if n % 3 == 0 { (n % 17) as i32 } else { 4 };
+    let partition = |n: usize| {
+        if n.is_multiple_of(3) {
+            (n % 17) as i32
+        } else {
+            4
+        }
+    };
     let records = names.iter().enumerate();
     (topics.kafka).send(records.map(|(n, key)| topics.dead(key).partition(partition(n))));
 
