@@ -115,7 +115,7 @@ impl File {
             return Err(Mistake::at(
                 pattern,
                 cause,
-                "move show_fields, triage and check to a [queues.NAME] section",
+                "move quarantine_queue, show_fields, triage and check to a [queues.NAME] section",
             ));
         }
         let mut pairs = self.archive.recipients.windows(2);

@@ -56,7 +56,10 @@ enum Approval {
 impl Section {
     /// Whether it has keys that mean nothing for an event type.
     pub fn is_for_queues_only(&self) -> bool {
-        !self.show_fields.is_empty() || self.triage.is_some() || self.check.is_some()
+        !self.show_fields.is_empty()
+            || self.triage.is_some()
+            || self.check.is_some()
+            || self.quarantine_queue.is_some()
     }
 
     /// A limit only ever tightens; a description is replaced.
@@ -113,8 +116,12 @@ fn union<T: PartialEq>(mut items: Vec<T>, more: impl Iterator<Item = T>) -> Vec<
 }
 
 impl Config {
+    /// A quarantine queue also has the rules of the queues that feed it, or moving a message there
+    /// would be a way round them.
     pub fn settings(&self, queue: &str) -> Result<QueueSettings> {
-        let sections = self.sections(queue);
+        let own = self.sections(queue);
+        let mut sections = [self.inherited(queue), own.clone()].concat();
+        sections.sort_by_key(|(pattern, _)| specificity(pattern));
         let rules = || sections.iter().map(|(_, section)| section);
         let event_types = self.file.event_types.iter().map(|(pattern, section)| {
             (
@@ -122,11 +129,10 @@ impl Config {
                 section.tighten(Policy::default()),
             )
         });
+        let thresholds = own.iter().filter_map(|(_, section)| section.check.clone());
         Ok(QueueSettings {
             triage: self.merged(&sections, "triage")?,
-            check: rules()
-                .filter_map(|section| section.check.clone())
-                .fold(Thresholds::default(), |earlier, later| later.or(earlier)),
+            check: thresholds.fold(Thresholds::default(), |earlier, later| later.or(earlier)),
             show_fields: union(
                 Vec::new(),
                 rules().flat_map(|section| section.show_fields.clone()),
@@ -140,17 +146,33 @@ impl Config {
 
     /// The sections that match, least specific first.
     fn sections(&self, queue: &str) -> Vec<(&str, &Section)> {
+        let mut sections = self.sections_where(|pattern, _| matches(pattern, queue));
+        sections.sort_by_key(|(pattern, _)| specificity(pattern));
+        sections
+    }
+
+    /// The sections of every queue whose messages may be quarantined in this one.
+    fn inherited(&self, queue: &str) -> Vec<(&str, &Section)> {
+        let by_name: Vec<_> =
+            std::iter::successors(quarantined_from(queue), |name| quarantined_from(name)).collect();
+        let by_config =
+            self.sections_where(|_, section| section.quarantine_queue.as_deref() == Some(queue));
+        self.sections_where(|pattern, _| {
+            by_name.iter().any(|name| matches(pattern, name))
+                || by_config
+                    .iter()
+                    .any(|(feeder, _)| matches(pattern, feeder) || matches(feeder, pattern))
+        })
+    }
+
+    fn sections_where(&self, wanted: impl Fn(&str, &Section) -> bool) -> Vec<(&str, &Section)> {
         let all = self
             .file
             .queues
             .iter()
             .map(|(pattern, section)| (pattern.as_str(), section));
-        let mut sections: Vec<_> = all
-            .filter(|(pattern, _)| WildMatch::new(pattern).matches(queue))
-            .collect();
-        sections
-            .sort_by_key(|(pattern, _)| (*pattern == queue, pattern.replace(['*', '?'], "").len()));
-        sections
+        all.filter(|(pattern, section)| wanted(pattern, section))
+            .collect()
     }
 
     /// The sections' tables of that name as one, the later winning key by key.
@@ -171,11 +193,79 @@ impl Config {
     }
 }
 
+fn matches(pattern: &str, name: &str) -> bool {
+    WildMatch::new(pattern).matches(name)
+}
+
+/// A plain name beats any pattern, and a longer pattern a shorter one.
+fn specificity(pattern: &str) -> (bool, usize) {
+    let literal = pattern.replace(['*', '?'], "").len();
+    (literal == pattern.len(), literal)
+}
+
+/// The queue whose default quarantine has this name.
+fn quarantined_from(queue: &str) -> Option<String> {
+    let (stem, fifo) = queue
+        .strip_suffix(".fifo")
+        .map_or((queue, ""), |stem| (stem, ".fifo"));
+    let stem = stem.strip_suffix("quarantine")?.strip_suffix(['.', '-'])?;
+    Some(format!("{stem}{fifo}"))
+}
+
 fn merge(base: &mut toml::Table, over: &toml::Table) {
     for (key, value) in over {
         match (base.get_mut(key), value) {
             (Some(toml::Value::Table(base)), toml::Value::Table(over)) => merge(base, over),
             _ => drop(base.insert(key.clone(), value.clone())),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn policy(text: &str, queue: &str) -> Policy {
+        let (file, raw) = super::super::file::parse(text).ok().unwrap();
+        Config {
+            source: None,
+            file,
+            raw,
+        }
+        .settings(queue)
+        .unwrap()
+        .policy
+        .queue
+    }
+
+    #[test]
+    fn the_strictest_limit_and_the_most_specific_owner_win() {
+        let text = r#"
+            queues."pay.dlq" = { owner = "payments", max_rate = 90, allow_no_guard = true, unattended_classes = ["transient", "unknown"] }
+            queues."*" = { owner = "platform", max_rate = 10, allow_no_guard = false, unattended_classes = ["transient"] }
+            queues."other" = { max_rate = 1 }
+        "#;
+        let found = policy(text, "pay.dlq");
+        assert_eq!(found.owner.as_deref(), Some("payments"));
+        assert_eq!((found.max_rate, found.forbid_no_guard), (Some(10), true));
+        assert_eq!(found.unattended_classes, Some(vec![Class::Transient]));
+    }
+
+    #[test]
+    fn a_quarantine_queue_has_the_rules_of_its_feeders() {
+        let text = r#"
+            queues."pay*" = { quarantine_queue = "review" }
+            queues."pay.dlq" = { require_approval = ["release"] }
+            queues."a.fifo" = { require_approval = ["release"] }
+        "#;
+        for queue in [
+            "review",
+            "pay.dlq.quarantine",
+            "pay.dlq-quarantine.quarantine",
+            "a-quarantine.fifo",
+        ] {
+            assert!(policy(text, queue).approve_release, "{queue}");
+        }
+        assert!(!policy(text, "b.quarantine").approve_release);
     }
 }
