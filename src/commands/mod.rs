@@ -3,6 +3,7 @@
 
 mod approve;
 mod audit;
+mod completions;
 pub mod context;
 mod global;
 mod group;
@@ -45,6 +46,7 @@ enum Command {
     Approve(approve::Args),
     Audit(audit::Args),
     Prune(prune::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -55,6 +57,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
             Self::Prune(args) => prune::run(args, context).await,
+            Self::Completions(args) => completions::run(args, context).await,
         }
     }
 }
