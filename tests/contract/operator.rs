@@ -125,6 +125,15 @@ pub fn take_pending(rig: &dyn Rig) -> Vec<String> {
     sorted_ids(&rig.drain(rig.dlq()))
 }
 
+/// Where `quarantine` moves the rig's dead letters by default.
+pub fn quarantine_of(rig: &dyn Rig) -> String {
+    match (rig.kind(), rig.dlq().strip_suffix(".fifo")) {
+        (Kind::Sqs, Some(stem)) => format!("{stem}-quarantine.fifo"),
+        (Kind::Sqs, None) => format!("{}-quarantine", rig.dlq()),
+        _ => format!("{}.quarantine", rig.dlq()),
+    }
+}
+
 pub fn sorted(ids: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut ids = Vec::from_iter(ids);
     ids.sort();

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::operator::{Operator, ids_of, take_pending, text};
+use crate::operator::{Operator, ids_of, quarantine_of, take_pending, text};
 use crate::support::{Output, PATIENCE, PrivateBroker, Proxy, Rig, Sandbox, letters, sorted_ids};
 
 const DEPTH: usize = 100;
@@ -166,7 +166,7 @@ impl<'a> Trial<'a> {
         }
         let mut found = match self.command {
             Command::Replay => sorted_ids(&rig.drain(rig.source())),
-            Command::Quarantine => sorted_ids(&rig.drain(&self.quarantine())),
+            Command::Quarantine => sorted_ids(&rig.drain(&quarantine_of(rig))),
             Command::Discard => {
                 for id in self.operator.operations("discard") {
                     self.operator
@@ -185,13 +185,5 @@ impl<'a> Trial<'a> {
             "LOST after {finished}"
         );
         copies - DEPTH
-    }
-
-    fn quarantine(&self) -> String {
-        let dlq = self.rig.dlq();
-        match dlq.strip_suffix(".fifo") {
-            Some(stem) => format!("{stem}-quarantine.fifo"),
-            None => format!("{dlq}-quarantine"),
-        }
     }
 }

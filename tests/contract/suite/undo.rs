@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::CAUSES;
-use crate::operator::{BULK, Operator, ids_of, take_pending, text};
+use crate::operator::{BULK, Operator, ids_of, quarantine_of, take_pending, text};
 use crate::support::{Rig, Seen, letters, sorted_ids};
 
 on_every_rig!(
@@ -74,7 +74,8 @@ fn quarantine_keeps_the_cause_and_the_source(rig: &dyn Rig) {
         "quarantine DLQ --reason TIMEOUT --why 'needs review' --yes",
         0,
     );
-    let quarantine = text(&result["to"]);
+    assert_eq!(result["quarantined"], 1);
+    let quarantine = quarantine_of(rig);
     assert_eq!(rig.depth(&quarantine), 1);
     assert_eq!(failures(&operator, &quarantine), before[..1]);
 
