@@ -4,13 +4,17 @@
 mod approve;
 mod audit;
 mod completions;
+mod check;
 pub mod context;
+mod doctor;
 mod global;
 mod group;
 mod inspect;
+mod list;
 pub mod look;
 mod process;
 mod prune;
+mod watched;
 
 pub use process::main;
 
@@ -47,6 +51,9 @@ enum Command {
     Audit(audit::Args),
     Prune(prune::Args),
     Completions(completions::Args),
+    List(list::Args),
+    Check(Box<check::Args>),
+    Doctor(doctor::Args),
 }
 
 impl Command {
@@ -58,6 +65,9 @@ impl Command {
             Self::Audit(args) => audit::run(args, context).await,
             Self::Prune(args) => prune::run(args, context).await,
             Self::Completions(args) => completions::run(args, context).await,
+            Self::List(args) => list::run(args, context).await,
+            Self::Check(args) => check::run(*args, context).await,
+            Self::Doctor(args) => doctor::run(args, context).await,
         }
     }
 }

@@ -139,7 +139,7 @@ fn intended_command() -> Option<String> {
 }
 
 /// Errors quote arguments, such as a URL given where a queue belongs, and text from brokers.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     let words = text.split(' ').map(|word| {
         if word.contains("://") {
             mask_password(word)

@@ -25,6 +25,7 @@ const ID_DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 /// The state folder. Everything in it is for its owner only.
 #[derive(Clone)]
 pub struct State {
+    dir: PathBuf,
     operations: PathBuf,
     audit: audit::Audit,
     keys: Arc<Keys>,
@@ -34,10 +35,15 @@ impl State {
     pub fn open(dir: &Path, witness: audit::Witness, keys: Arc<Keys>) -> Result<Self> {
         files::ensure_folder(dir).map_err(|cause| unwritable(dir, &cause))?;
         Ok(Self {
+            dir: dir.to_owned(),
             operations: dir.join("operations"),
             audit: audit::Audit::new(dir.join("audit.jsonl"), witness),
             keys,
         })
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
     }
 
     pub fn audit(&self) -> &audit::Audit {

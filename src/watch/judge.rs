@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::Thresholds;
 use super::figures::Figure;
 use super::samples::Series;
+use crate::replay::request::Period;
 use crate::ui;
 
 /// With no threshold set, a message this close to deletion is critical.
-const DEFAULT_TIME_LEFT: Duration = Duration::from_secs(24 * 3600);
+pub const NEAR_EXPIRY: Duration = Duration::from_secs(24 * 3600);
 
 /// In rising order of urgency: a known breach outranks a doubt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -63,10 +64,10 @@ pub fn judge(figures: &Figures, series: Option<&Series>, thresholds: &Thresholds
         limits.critical_time_left = figures
             .time_left_seconds
             .value()
-            .map(|_| super::Period(DEFAULT_TIME_LEFT));
+            .map(|_| Period(NEAR_EXPIRY));
     }
     let seconds =
-        |periods: [Option<super::Period>; 2]| periods.map(|period| Some(period?.0.as_secs_f64()));
+        |periods: [Option<Period>; 2]| periods.map(|period| Some(period?.0.as_secs_f64()));
     let inflow = [limits.critical_inflow, limits.warn_inflow].map(|limit| Some(limit?.0));
     let failures =
         [limits.critical_replay_failures, limits.warn_replay_failures].map(|limit| Some(limit?.0));

@@ -9,4 +9,4 @@ pub mod names;
 pub mod samples;
 mod thresholds;
 
-pub use thresholds::{Period, Thresholds};
+pub use thresholds::Thresholds;

@@ -1,12 +1,11 @@
 //! The settings of `check` and `doctor`, which flags and the config spell alike.
 
 use std::str::FromStr;
-use std::time::Duration;
 
-use jiff::{Span, SpanRelativeTo};
 use serde::Deserialize;
 
 use super::doctor::Rule;
+use crate::replay::request::Period;
 
 /// A queue's `check` table in the config, and the threshold flags. Unset means no rule.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]
@@ -123,29 +122,5 @@ impl FromStr for Amount {
             .parse()
             .unwrap_or(f64::NAN)
             .try_into()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Period(pub Duration);
-
-impl FromStr for Period {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse::<Span>()
-            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-            .and_then(Duration::try_from)
-            .map(Self)
-            .map_err(|_| "expected a duration such as 30s, 10m, 2h or 3d")
-    }
-}
-
-impl TryFrom<String> for Period {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
     }
 }

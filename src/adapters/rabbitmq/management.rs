@@ -247,6 +247,10 @@ impl QueueSettings {
         self.least("message-ttl").map(Duration::from_millis)
     }
 
+    pub fn idle_expiry(&self) -> Option<Duration> {
+        self.least("expires").map(Duration::from_millis)
+    }
+
     pub fn ack_timeout(&self) -> Option<Duration> {
         self.least("consumer-timeout").map(Duration::from_millis)
     }

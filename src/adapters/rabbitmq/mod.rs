@@ -14,6 +14,7 @@ mod rotate;
 mod routing;
 mod scan;
 mod session;
+mod survey;
 mod target;
 mod wire;
 
@@ -23,6 +24,7 @@ use async_trait::async_trait;
 
 use self::session::Session;
 use self::target::Roads;
+use crate::broker::survey::{Scope, Survey};
 use crate::broker::{
     Broker, Claim, Connection, DeliveryLimit, Holder, Lease, QueueInfo, Route, Scan, ScanOptions,
     Target,
@@ -65,6 +67,10 @@ impl Broker for RabbitMq {
             reading_holds: true,
             ..QueueInfo::default()
         })
+    }
+
+    async fn survey(&self, scope: Scope<'_>) -> Result<Survey> {
+        survey::survey(&self.session, scope).await
     }
 
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>> {

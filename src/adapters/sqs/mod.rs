@@ -14,6 +14,7 @@ mod publish;
 mod queue;
 mod receive;
 mod scan;
+mod survey;
 mod target;
 
 use std::collections::HashMap;
@@ -33,6 +34,7 @@ use self::origins::Origins;
 use self::queue::Queue;
 use self::scan::SqsScan;
 use self::target::SqsTarget;
+use crate::broker::survey::{Scope, Survey};
 use crate::broker::{
     Broker, Claim, Concern, Connection, Finding, Holder, Lease, QueueInfo, Route, Scan,
     ScanOptions, Target,
@@ -131,6 +133,10 @@ impl Broker for Sqs {
             counter_lag: queue.counter_lag,
             findings,
         })
+    }
+
+    async fn survey(&self, scope: Scope<'_>) -> Result<Survey> {
+        survey::survey(&self.0, scope).await
     }
 
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>> {

@@ -57,7 +57,8 @@ pub struct Audit {
 
 type Problems = Vec<(Rule, String)>;
 
-pub fn audit(kind: BrokerKind, queues: &[Watched]) -> Audit {
+/// `usual_handler_time` stands in where the config gives none.
+pub fn audit(kind: BrokerKind, queues: &[Watched], usual_handler_time: Option<Duration>) -> Audit {
     let dead = dead_letter_queues(queues);
     let by_name: HashMap<&str, &DeadLetterQueue> = dead
         .iter()
@@ -107,7 +108,8 @@ pub fn audit(kind: BrokerKind, queues: &[Watched]) -> Audit {
                     .thresholds
                     .handler_time
                     .map(|time| time.0)
-                    .or(inherited);
+                    .or(inherited)
+                    .or(usual_handler_time);
                 if setup.visibility.is_some() && handler_time.is_none() {
                     audit.skip(
                         "visibility timeouts of queues with no handler_time (or --handler-time)",
