@@ -108,6 +108,10 @@ pub enum DeadRoute {
     Unknown(String),
 }
 
+pub fn expiry(stored: Option<Timestamp>, retention: Option<Duration>) -> Option<Timestamp> {
+    stored?.checked_add(retention?).ok()
+}
+
 /// The depths of the named queues, from a broker that can describe only one queue at a time.
 pub async fn one_by_one(broker: &(impl Broker + ?Sized), scope: Scope<'_>) -> Result<Survey> {
     let Scope::Named(addresses) = scope else {

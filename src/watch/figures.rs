@@ -1,7 +1,5 @@
 //! A queue's figures, each with how far it can be trusted.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -70,10 +68,6 @@ pub fn time_left(facts: &QueueFacts, now: Timestamp) -> Figure {
         (None, Some(setup)) if setup.retention.is_none() => Figure::Moot,
         (None, _) => unknown(facts, NEEDS_SCAN),
     }
-}
-
-pub fn expiry(stored: Option<Timestamp>, retention: Option<Duration>) -> Option<Timestamp> {
-    stored?.checked_add(retention?).ok()
 }
 
 /// Whole seconds, and none if `to` comes first.

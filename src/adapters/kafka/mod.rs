@@ -14,6 +14,7 @@ mod originals;
 mod properties;
 mod publish;
 mod scan;
+mod survey;
 mod target;
 mod walk;
 
@@ -32,6 +33,7 @@ use self::ledger::Ledger;
 use self::publish::Outlets;
 use self::scan::KafkaScan;
 use self::target::KafkaTarget;
+use crate::broker::survey::{Scope, Survey};
 use crate::broker::{
     Broker, Claim, Connection, Holder, Lease, QueueInfo, Route, Scan, ScanOptions, Target,
 };
@@ -126,6 +128,10 @@ impl Broker for Kafka {
     async fn queue(&self, queue: &str) -> Result<QueueInfo> {
         let (session, queue) = (self.0.clone(), queue.to_owned());
         blocking(move || session.describe(&queue)).await
+    }
+
+    async fn survey(&self, scope: Scope<'_>) -> Result<Survey> {
+        survey::survey(&self.0, scope).await
     }
 
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>> {

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::broker::survey::expiry;
 use crate::commands::context::Context;
 use crate::commands::look::{Look, ScanArgs};
 use crate::error::Result;
@@ -16,7 +17,7 @@ use crate::select::{Selection, Sifted};
 use crate::triage::redact::scrub_id;
 use crate::ui;
 use crate::watch::discover::Watched;
-use crate::watch::figures::{Figure, expiry, seconds_between};
+use crate::watch::figures::{Figure, seconds_between};
 use crate::watch::judge::Figures;
 
 /// The most values of one label for one queue, besides [`OTHER`].
