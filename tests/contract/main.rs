@@ -15,3 +15,4 @@ mod rabbitmq;
 mod rigs;
 mod scenarios;
 mod suite;
+mod watch;

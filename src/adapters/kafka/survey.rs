@@ -44,7 +44,9 @@ impl Session {
     fn topic_names(&self) -> Result<Vec<String>> {
         let topics = self.in_bulk(self.admin.client.all_topics())?.into_iter();
         let names = topics.map(|(name, _)| name);
-        Ok(names.filter(|name| !name.starts_with("__") && *name != self.ledger.name).collect())
+        Ok(names
+            .filter(|name| !name.starts_with("__") && *name != self.ledger.name)
+            .collect())
     }
 
     /// Each name comes with whether its records are to be counted.
@@ -58,14 +60,19 @@ impl Session {
         }
         let (mut queues, mut counted) = (Vec::new(), Vec::new());
         for (name, is_counted) in wanted {
-            let topic = self.refuse_ledger(name).and_then(|()| self.answer(&mut topics, name, "Describe"));
+            let topic = self
+                .refuse_ledger(name)
+                .and_then(|()| self.answer(&mut topics, name, "Describe"));
             let config = self.answer(&mut configs, name, "DescribeConfigs");
             match (topic, config) {
                 (Err(error), _) | (_, Err(error)) if error.kind == Kind::Missing && !is_named => {}
                 (Err(error), _) => queues.push(QueueFacts::unreadable(name, &error)),
                 (Ok(topic), config) => {
                     queues.push(match config {
-                        Ok(config) => QueueFacts { setup: Some(setup(&config)), ..QueueFacts::named(name) },
+                        Ok(config) => QueueFacts {
+                            setup: Some(setup(&config)),
+                            ..QueueFacts::named(name)
+                        },
                         Err(error) => QueueFacts::unreadable(name, &error),
                     });
                     counted.extend(is_counted.then_some((queues.len() - 1, topic)));
@@ -78,7 +85,9 @@ impl Session {
     }
 
     fn count(&self, topics: &[(usize, Topic)], queues: &mut [QueueFacts]) -> Result<Vec<Head>> {
-        let partitions = topics.iter().flat_map(|(_, topic)| (0..topic.partitions).map(|number| (&*topic.name, number)));
+        let partitions = topics
+            .iter()
+            .flat_map(|(_, topic)| (0..topic.partitions).map(|number| (&*topic.name, number)));
         let (partitions, mut heads): (Vec<_>, _) = (partitions.collect(), Vec::new());
         if partitions.is_empty() {
             return Ok(heads);
@@ -86,22 +95,30 @@ impl Session {
         let (ledger, began) = (self.ledger.catch_up(), Instant::now());
         let starts = self.in_bulk(self.admin.client.offsets(&partitions, Edge::Start))?;
         let ends = self.in_bulk(self.admin.client.offsets(&partitions, Edge::Stable))?;
-        let mut answers = starts.into_iter().zip(ends).map(|(start, end)| Ok(start?..end?));
+        let mut answers = starts
+            .into_iter()
+            .zip(ends)
+            .map(|(start, end)| Ok(start?..end?));
         for (index, topic) in topics {
-            let own: Vec<Result<_, Fault>> = answers.by_ref().take(topic.partitions as usize).collect();
+            let own: Vec<Result<_, Fault>> =
+                answers.by_ref().take(topic.partitions as usize).collect();
             let spans = match own.into_iter().collect::<Result<Vec<_>, _>>() {
                 Ok(spans) => Ok(spans),
                 Err(_) if began.elapsed() < PATIENCE => self.admin.spans(topic),
                 Err(cause) => Err(self.admin.explain(&cause, "Describe", &topic.name)),
             };
-            let marked = ledger.clone().and(spans).and_then(|spans| Ok((self.ledger.marks(&self.admin, topic, &spans)?, spans)));
+            let marked = ledger
+                .clone()
+                .and(spans)
+                .and_then(|spans| Ok((self.ledger.marks(&self.admin, topic, &spans)?, spans)));
             let facts = &mut queues[*index];
             match marked {
                 Ok((marks, spans)) => {
                     facts.depth = Some(marks.depth(&spans));
                     facts.arrived = Some(spans.iter().map(|span| span.end.unsigned_abs()).sum());
                     let pending = (0..).zip(marks.0.iter().zip(&spans));
-                    let pending = pending.map(|(number, (done, span))| (*index, number, done.trim(span)));
+                    let pending =
+                        pending.map(|(number, (done, span))| (*index, number, done.trim(span)));
                     heads.extend(pending.filter(|(_, _, span)| topic.may_read && !span.is_empty()));
                 }
                 Err(error) => facts.unread = Some(error.message),
@@ -114,12 +131,20 @@ impl Session {
     fn date(&self, heads: &[Head], queues: &mut [QueueFacts]) {
         let (mut stamps, mut waited) = (HashMap::<usize, Option<i64>>::new(), Duration::ZERO);
         for chunk in heads.chunks(WIDTH) {
-            let open = |(index, number, span): &Head| Cursor::open(&self.admin.client, &queues[*index].name, *number, span.clone());
+            let open = |(index, number, span): &Head| {
+                Cursor::open(
+                    &self.admin.client,
+                    &queues[*index].name,
+                    *number,
+                    span.clone(),
+                )
+            };
             let cursors: Vec<_> = chunk.iter().map(open).collect();
             for ((index, ..), cursor) in chunk.iter().zip(cursors) {
                 let began = Instant::now();
                 let cursor = cursor.ok().filter(|_| waited < PATIENCE);
-                let stamp = match cursor.map(|mut cursor| cursor.next(|record| record.timestamp())) {
+                let stamp = match cursor.map(|mut cursor| cursor.next(|record| record.timestamp()))
+                {
                     Some(Ok(None)) => continue,
                     Some(Ok(Some(stamp))) => stamp,
                     Some(Err(_)) | None => {
@@ -128,7 +153,10 @@ impl Session {
                     }
                 };
                 // `None` sorts first, so one unread partition wins.
-                stamps.entry(*index).and_modify(|least| *least = stamp.min(*least)).or_insert(stamp);
+                stamps
+                    .entry(*index)
+                    .and_modify(|least| *least = stamp.min(*least))
+                    .or_insert(stamp);
             }
         }
         for (index, stamp) in stamps {
@@ -138,13 +166,20 @@ impl Session {
         }
     }
 
-    fn answer<T>(&self, answers: &mut HashMap<String, Result<T, Fault>>, topic: &str, need: &str) -> Result<T> {
+    fn answer<T>(
+        &self,
+        answers: &mut HashMap<String, Result<T, Fault>>,
+        topic: &str,
+        need: &str,
+    ) -> Result<T> {
         let answer = answers.remove(topic).ok_or_else(|| fault::missing(topic))?;
         answer.map_err(|cause| self.admin.explain(&cause, need, topic))
     }
 
     fn in_bulk<T>(&self, answer: Result<T, Fault>) -> Result<T> {
-        answer.map_err(|cause| fault::unreachable(&self.admin.client, &cause, "cannot survey the topics"))
+        answer.map_err(|cause| {
+            fault::unreachable(&self.admin.client, &cause, "cannot survey the topics")
+        })
     }
 }
 

@@ -149,7 +149,6 @@ impl Client {
         }
     }
 
-    #[allow(dead_code)]
     /// Every topic that this login may describe, with its number of partitions.
     pub fn all_topics(&self) -> Result<Vec<(String, i32)>, Fault> {
         let (mut found, limit) = (ptr::null(), millis(TIME_LIMIT));
