@@ -3,8 +3,8 @@
 
 mod approve;
 mod audit;
-mod completions;
 mod check;
+mod completions;
 pub mod context;
 mod doctor;
 mod global;
