@@ -5,6 +5,7 @@ mod limits;
 
 use std::sync::Arc;
 
+use jaq_core::load::parse::{BinaryOp as Op, Def, Term};
 use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, DataT, Lut, Vars, data::HasLut};
 use jaq_json::Val;
@@ -15,13 +16,6 @@ use limits::{Limits, Run};
 use crate::error::{Error, Result};
 
 const LONGEST_EXPRESSION: usize = 64 << 10;
-
-/// `range` is the one built-in that can go on for ever without evaluating a term, which is when
-/// limits are checked. `IN` is jq's and missing from jaq.
-const PRELUDE: &str = "
-    def range($from; $to; $by): unchecked_range($from; $to; $by) as $number | $number;
-    def env: {};";
-const EXTRAS: &str = "def IN(values): . as $value | any(values; . == $value);";
 
 struct Limited;
 
@@ -70,7 +64,7 @@ impl Program {
             return Err(invalid("it is longer than 64 KiB".into()));
         }
         Ok(Self {
-            filter: on_workers(|| build(code))?.map_err(invalid)?,
+            filter: on_workers(|| build_like_jq(code))?.map_err(invalid)?,
             limits: Limits::start(flag)?,
         })
     }
@@ -93,19 +87,64 @@ impl Program {
 fn example(flag: &str) -> &'static str {
     match flag {
         "--edit" => r#"'.currency = "EUR"'"#,
-        "--by" => "'.order.currency'",
         _ => r#"'.currency == "EUR"'"#,
     }
 }
 
-fn build(code: &str) -> Result<jaq_core::Filter<Limited>, String> {
+/// Built as typed first, so that errors point into the operator's own text.
+fn build_like_jq(code: &str) -> Result<jaq_core::Filter<Limited>, String> {
+    let as_typed = build(code, None)?;
+    // jaq takes a syntax tree only as part of its library, which lives as long as the process.
+    let Some(mut body) = load::parse(&*code.to_owned().leak(), |parser| parser.term()) else {
+        return Ok(as_typed);
+    };
+    if !create_parents(&mut body) {
+        return Ok(as_typed);
+    }
+    let (name, args) = ("_main", Vec::new());
+    build(name, Some(Def { name, args, body }))
+}
+
+/// Makes assignments create missing parents, as jq's do. Says whether there were any.
+fn create_parents(term: &mut Term<&'static str>) -> bool {
+    let parts: Vec<&mut Term<_>> = match term {
+        Term::BinOp(left, _, right) => vec![left, right],
+        Term::Call(_, arguments) | Term::Fold(_, _, _, arguments) => arguments.iter_mut().collect(),
+        Term::Def(all, rest) => all
+            .iter_mut()
+            .map(|def| &mut def.body)
+            .chain([&mut **rest])
+            .collect(),
+        Term::IfThenElse(branches, otherwise) => {
+            let results = branches.iter_mut().map(|(_, result)| result);
+            results.chain(otherwise.as_deref_mut()).collect()
+        }
+        Term::TryCatch(inner, _) | Term::Arr(Some(inner)) => vec![inner],
+        _ => Vec::new(),
+    };
+    let changed_parts = parts
+        .into_iter()
+        .map(create_parents)
+        .filter(|changed| *changed)
+        .count();
+    let Term::BinOp(paths, Op::Assign | Op::Update | Op::UpdateMath(_) | Op::UpdateAlt, _) = term
+    else {
+        return changed_parts > 0;
+    };
+    let paths = (**paths).clone();
+    *term = Term::Call("_with_parents", vec![paths, std::mem::take(term)]);
+    true
+}
+
+fn build(code: &str, main: Option<Def<&'static str>>) -> Result<jaq_core::Filter<Limited>, String> {
     let own = |text| load::parse(text, |parser| parser.defs()).unwrap_or_default();
-    let definitions = own(PRELUDE)
+    let definitions = own(include_str!("jq/before.jq"))
         .into_iter()
         .chain(jaq_core::defs())
         .chain(jaq_std::defs())
         .chain(jaq_json::defs())
-        .chain(own(EXTRAS));
+        .chain(own(include_str!("jq/after.jq")))
+        .chain(main);
     let natives = jaq_core::funs::<Limited>()
         .chain(jaq_std::funs())
         .chain(jaq_json::funs())

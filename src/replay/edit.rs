@@ -193,7 +193,7 @@ mod tests {
     fn untouched_fields_keep_their_order_and_exact_text() {
         let body =
             r#"{"x":1,"a":1.10,"b":-0,"c":[1E3,12345678901234567890123],"d":"\u00e9\/","e":null}"#;
-        let (after, fields) = edited(r#"del(.x) | .e = "EUR" | .c[2] = 2.50"#, body)
+        let (after, fields) = edited(r#"del(.x) | .e = "EUR" | .c += [2.50]"#, body)
             .unwrap()
             .unwrap();
         assert_eq!(
@@ -206,6 +206,29 @@ mod tests {
             edited(".a = 1.0", r#"{"a":1}"#).unwrap().unwrap().0,
             r#"{"a":1.0}"#
         );
+    }
+
+    #[test]
+    fn assigning_and_deleting_mean_what_they_do_in_jq() {
+        for (expression, expected) in [
+            (
+                ".m.by.tool = true",
+                r#"{"l":[0,1,2,3],"m":{"by":{"tool":true}}}"#,
+            ),
+            (
+                "if .l then .m.n += 1 else . end",
+                r#"{"l":[0,1,2,3],"m":{"n":1}}"#,
+            ),
+            ("del(.l[0], .l[1], .gone.too, .l[9])", r#"{"l":[2,3]}"#),
+            ("del(.l[-1, 0, -4])", r#"{"l":[1,2]}"#),
+            ("del(.l[] | select(. | IN(1, 3)))", r#"{"l":[0,2]}"#),
+            ("del(.l[1:3])", r#"{"l":[0,3]}"#),
+        ] {
+            let (after, _) = edited(expression, r#"{"l":[0,1,2,3]}"#)
+                .expect(expression)
+                .unwrap();
+            assert_eq!(after, expected, "{expression}");
+        }
     }
 
     #[test]
