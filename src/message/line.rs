@@ -1,14 +1,71 @@
-//! A message as one line of JSON, with nothing lost: the format of `file:` queues and exports.
+//! A message as one line of JSON, with nothing lost: the format of `file:` queues, exports and
+//! archives. `docs/file.md` describes it.
 
-use super::Message;
-use crate::error::Result;
+mod reader;
+mod writer;
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Envelope, Message, Width};
+use crate::error::{Error, Result};
+
+pub use reader::read_record;
+pub use writer::write_record;
+
+const VERSION: u64 = 1;
+
+/// A bare integer is an `I64`.
+const WIDTH_TAGS: [(Width, &str); 7] = [
+    (Width::I8, "$i8"),
+    (Width::U8, "$u8"),
+    (Width::I16, "$i16"),
+    (Width::U16, "$u16"),
+    (Width::I32, "$i32"),
+    (Width::U32, "$u32"),
+    (Width::I64, "$i64"),
+];
+
+/// All that a line can say.
+#[derive(Debug, Default)]
+pub struct Record {
+    /// Empty if the line is `sealed`.
+    pub message: Message,
+    pub stored_at: Option<Timestamp>,
+    /// The queues that dead-letter into the one it was exported from.
+    pub sources: Vec<String>,
+    pub sealed: Option<Box<Sealed>>,
+}
+
+/// An encrypted message, and what may be known of it without the key.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sealed {
+    pub envelope: Envelope,
+    /// Of the body.
+    pub size: u64,
+    /// The export's data key as an age file, in base64.
+    pub key: String,
+    /// The nonce and the encrypted line, in base64.
+    pub data: String,
+}
 
 /// Appends the message and a newline.
-pub fn write(_message: &Message, _out: &mut Vec<u8>) {
-    todo!()
+pub fn write(message: &Message, out: &mut Vec<u8>) {
+    write_record(Content::Clear(message), None, &[], out);
+}
+
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    Clear(&'a Message),
+    Sealed(&'a Sealed),
 }
 
 /// Reads one line. The error names the cause, never a value.
-pub fn read(_line: &bytes::Bytes) -> Result<Message> {
-    todo!()
+pub fn read(line: &Bytes) -> Result<Message> {
+    let record = read_record(line)?;
+    match record.sealed {
+        None => Ok(record.message),
+        Some(_) => Err(Error::failed("the message is encrypted")),
+    }
 }
