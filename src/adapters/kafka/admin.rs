@@ -9,6 +9,7 @@ use super::connect::Settings;
 use super::cursor::Cursor;
 use super::fault::{self, is_absence, is_denial};
 use super::ffi::{Client, Cluster, Code, Config, Edge, Fault, Topic};
+use super::prefetch::Prefetch;
 use super::{convert, lock};
 use crate::error::{Error, Kind, Result};
 use crate::message::Message;
@@ -28,7 +29,7 @@ pub struct Admin {
 
 impl Admin {
     pub fn connect(settings: Settings) -> Result<Self> {
-        let client = settings.reader()?;
+        let client = settings.reader(Prefetch::WIDEST)?;
         let cluster = client.greet().map_err(|cause| {
             let what = format!("cannot connect to Kafka at {}", settings.servers);
             fault::unreachable(&client, &cause, &what)

@@ -4,6 +4,7 @@ use std::fs::File;
 
 use super::ffi::{Client, Fault, Producer, Properties, TokenSource};
 use super::iam;
+use super::prefetch::Prefetch;
 use super::properties::ClientFile;
 use crate::broker::Connection;
 use crate::error::{Doing, Error, Result};
@@ -31,12 +32,9 @@ const READER: &[(&str, &str)] = &[
     ("isolation.level", "read_committed"),
     ("fetch.error.backoff.ms", "100"),
     ("fetch.queue.backoff.ms", "2"),
-    // A fetch is unpacked whole, and stack traces pack thirtyfold, so fetches stay small. The size
-    // of the prefetch counts no headers, so its length is bounded too.
-    ("fetch.max.bytes", "2097152"),
-    ("max.partition.fetch.bytes", "2097152"),
+    // No fetch may be smaller than this, which limits nothing else in a reader.
+    ("message.max.bytes", "100000"),
     ("queued.max.messages.kbytes", "8192"),
-    ("queued.min.messages", "2000"),
 ];
 const WRITER: &[(&str, &str)] = &[
     ("enable.idempotence", "true"),
@@ -215,17 +213,28 @@ impl Settings {
     }
 
     /// For what is there already. A fetch that waits at a partition's end holds up the next call.
-    pub fn reader(&self) -> Result<Client> {
-        self.reader_waiting("5")
+    pub fn reader(&self, prefetch: Prefetch) -> Result<Client> {
+        self.reader_waiting(prefetch, "5")
     }
 
     /// For what is yet to come.
     pub fn follower(&self) -> Result<Client> {
-        self.reader_waiting("200")
+        let prefetch = Prefetch {
+            records: 2000,
+            ..Prefetch::CAUTIOUS
+        };
+        self.reader_waiting(prefetch, "200")
     }
 
-    fn reader_waiting(&self, millis: &str) -> Result<Client> {
-        let properties = self.with(READER, &[("fetch.wait.max.ms", millis)]);
+    fn reader_waiting(&self, prefetch: Prefetch, millis: &str) -> Result<Client> {
+        let (bytes, records) = (prefetch.bytes.to_string(), prefetch.records.to_string());
+        let own = [
+            ("fetch.wait.max.ms", millis),
+            ("fetch.max.bytes", &bytes),
+            ("max.partition.fetch.bytes", &bytes),
+            ("queued.min.messages", &records),
+        ];
+        let properties = self.with(READER, &own);
         Client::reader(&properties, self.tokens.clone()).map_err(unusable)
     }
 

@@ -41,6 +41,10 @@ impl Cursor {
         })
     }
 
+    pub fn waiting(&self) -> usize {
+        self.feed.waiting()
+    }
+
     pub fn step(&mut self) -> Result<Step<'_>, Fault> {
         if self.rest.is_empty() {
             return Ok(Step::Done);

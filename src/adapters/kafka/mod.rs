@@ -11,6 +11,7 @@ mod iam;
 mod lease;
 mod ledger;
 mod originals;
+mod prefetch;
 mod properties;
 mod publish;
 mod scan;

@@ -8,6 +8,7 @@ use super::admin::Admin;
 use super::convert::{self, TIMESTAMP, number};
 use super::cursor::Cursor;
 use super::ffi::Client;
+use super::prefetch::Prefetch;
 use crate::broker::Outgoing;
 use crate::error::{Kind, Result};
 use crate::message::{Message, Text};
@@ -92,7 +93,7 @@ impl Originals {
         };
         let client = match &mut self.client {
             Some(client) => client,
-            none => none.insert(admin.settings.reader()?),
+            none => none.insert(admin.settings.reader(Prefetch::CAUTIOUS)?),
         };
         let failed = |cause| admin.explain(&cause, "Read", topic);
         let range = offset..span.end.min(offset + WINDOW);

@@ -13,6 +13,7 @@ use tokio::sync::mpsc::{self, Receiver};
 use super::convert::{self, Place};
 use super::ffi::{Edge, Feed, Fetched, Topic};
 use super::ledger::marks::Marker;
+use super::prefetch::Prefetch;
 use super::walk::{Spans, Walk};
 use super::{Session, blocking, lock};
 use crate::broker::{
@@ -57,7 +58,7 @@ impl KafkaScan {
     pub fn start(session: Arc<Session>, queue: &str, options: &ScanOptions) -> Result<Self> {
         let (admin, ledger) = (&session.admin, &session.ledger);
         let topic = session.dead_letter_topic(queue)?;
-        let client = admin.settings.reader()?;
+        let client = admin.settings.reader(Prefetch::CAUTIOUS)?;
         let failed = |cause| admin.explain(&cause, "Read", queue);
         // An empty feed has the client connect while the ledger is read.
         let connecting = client.feed(queue, &[]).map_err(failed)?;
@@ -87,6 +88,7 @@ impl KafkaScan {
         let (out, receiver) = mpsc::channel(BATCHES_AHEAD);
         let trailing_gaps = Arc::<Mutex<Spans>>::default();
         let walk = Walk {
+            admin: admin.clone(),
             client,
             topic: topic.name.clone(),
             marks,

@@ -8,24 +8,25 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::mpsc::Sender;
 
+use super::admin::Admin;
 use super::cursor::{Cursor, Step};
 use super::fault::{self, is_denial};
 use super::ffi::{Client, Code, Edge, Fault};
 use super::ledger::marks::Marks;
+use super::prefetch::Gauge;
 use super::{convert, lock};
 use crate::broker::{Coverage, Letter, Read};
 use crate::error::Result;
 
 const BATCH_LETTERS: usize = 2048;
 const BATCH_BYTES: usize = 2 << 20;
-/// Further partitions are started while less than this is waiting, so small ones share a fetch.
-const AHEAD_BYTES: usize = 16 << 20;
-const AHEAD_RECORDS: Range<usize> = 128..8192;
 
 /// Ranges of offsets, each with its partition.
 pub type Spans = Vec<(i32, Range<i64>)>;
 
 pub struct Walk {
+    pub admin: Arc<Admin>,
+    /// Made for a cautious prefetch.
     pub client: Client,
     pub topic: String,
     pub marks: Marks,
@@ -43,7 +44,13 @@ struct Progress {
     started: VecDeque<Cursor>,
     batch: Vec<Letter>,
     batch_bytes: usize,
-    heaviest: usize,
+    gauge: Gauge,
+}
+
+enum Pause {
+    Done,
+    /// The gauge asks for another prefetch.
+    Retune,
 }
 
 impl Walk {
@@ -76,7 +83,8 @@ impl Walk {
                     return Err(cause);
                 }
                 Err(cause) => self.pass_over(cursor, &cause, progress),
-                Ok(()) => {}
+                Ok(Pause::Retune) => self.retune(cursor, progress)?,
+                Ok(Pause::Done) => {}
             }
         }
         Ok(())
@@ -84,10 +92,7 @@ impl Walk {
 
     /// `current` is how many offsets are left in the partition being read.
     fn start_ahead(&self, progress: &mut Progress, current: i64) -> Result<(), Fault> {
-        let room = (AHEAD_BYTES.checked_div(progress.heaviest))
-            .map_or(AHEAD_RECORDS.start, |records| {
-                records.clamp(1, AHEAD_RECORDS.end)
-            });
+        let room = progress.gauge.records_ahead();
         let length = |range: &Range<i64>| range.end - range.start;
         let started = progress.started.iter().map(|cursor| length(&cursor.rest));
         let mut waiting = current + started.sum::<i64>();
@@ -105,21 +110,29 @@ impl Walk {
         &mut self,
         cursor: &mut Cursor,
         progress: &mut Progress,
-    ) -> Result<(), Fault> {
+    ) -> Result<Pause, Fault> {
         let (partition, end) = (cursor.partition, cursor.rest.end);
         loop {
             let expected = cursor.rest.start;
-            match cursor.step()? {
-                Step::Record(record) => {
-                    let offset = record.offset();
-                    if self.marks.0[partition as usize].contains(offset) {
-                        continue;
+            let letter = match cursor.step()? {
+                Step::Record(record)
+                    if self.marks.0[partition as usize].contains(record.offset()) =>
+                {
+                    continue;
+                }
+                Step::Record(record) => Some(convert::letter(&record, record.offset() - expected)),
+                Step::Idle => None,
+                Step::Done => {
+                    if expected < end {
+                        lock(&self.trailing_gaps).push((partition, expected..end));
                     }
-                    match convert::letter(&record, offset - expected) {
-                        Ok(letter) => progress.add(letter),
-                        Err(_) => self.note(format!(
-                            "the headers of the record at {partition}:{offset} cannot be parsed"
-                        )),
+                    return Ok(Pause::Done);
+                }
+            };
+            match letter {
+                Some(Ok(letter)) => {
+                    if progress.add(letter, cursor) {
+                        return Ok(Pause::Retune);
                     }
                     let count = progress.batch.len();
                     let enough = self.wanted == Some(count as u64);
@@ -127,20 +140,31 @@ impl Walk {
                         continue;
                     }
                 }
-                Step::Idle => {}
-                Step::Done => {
-                    if expected < end {
-                        lock(&self.trailing_gaps).push((partition, expected..end));
-                    }
-                    return Ok(());
+                Some(Err(_)) => {
+                    let offset = cursor.rest.start - 1;
+                    self.note(format!(
+                        "the headers of the record at {partition}:{offset} cannot be parsed"
+                    ));
                 }
+                None => {}
             }
             self.start_ahead(progress, end - cursor.rest.start)?;
             self.flush(progress);
             if self.out.is_closed() {
-                return Ok(());
+                return Ok(Pause::Done);
             }
         }
+    }
+
+    /// A prefetch is fixed for a client, so the scan goes on with a new one.
+    fn retune(&mut self, current: Cursor, progress: &mut Progress) -> Result<(), Fault> {
+        for cursor in progress.started.drain(..).rev().chain([current]) {
+            (progress.unstarted).push_front((cursor.partition, cursor.rest.clone()));
+        }
+        self.flush(progress);
+        let client = self.admin.settings.reader(progress.gauge.prefetch());
+        self.client = client.map_err(|error| Fault::new(Code::Fail, error.message))?;
+        Ok(())
     }
 
     /// Gives up what cannot be read of a partition. If retention overtook the scan, goes on from
@@ -184,10 +208,12 @@ impl Walk {
 }
 
 impl Progress {
-    fn add(&mut self, letter: Letter) {
+    /// Returns whether the prefetch is to change.
+    fn add(&mut self, letter: Letter, from: &Cursor) -> bool {
         let weight = letter.message.weight();
-        self.heaviest = self.heaviest.max(weight);
         self.batch_bytes += weight;
         self.batch.push(letter);
+        // Partitions that are read together share their fetches.
+        (self.gauge).observe(weight, || from.waiting(), self.started.is_empty())
     }
 }

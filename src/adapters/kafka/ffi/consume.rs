@@ -50,6 +50,12 @@ impl Client {
 }
 
 impl Feed {
+    /// About how many records have been fetched but not taken.
+    pub fn waiting(&self) -> usize {
+        // SAFETY: the queue is live.
+        unsafe { c::rd_kafka_queue_length(self.queue.0) }
+    }
+
     pub fn next(&self, wait: Duration) -> Option<Fetched<'_>> {
         // SAFETY: the queue is live, and the message is ours.
         unsafe {
