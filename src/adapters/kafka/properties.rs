@@ -62,11 +62,7 @@ pub struct ClientFile {
 impl ClientFile {
     /// `flags` replace the file's stores, so a store that they replace need not be usable.
     pub fn read(path: &Path, flags: &Tls) -> Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .doing(|| format!("cannot read {}", path.display()))
-            .map_err(|error| error.hint("check --kafka-properties"))?;
+        let bytes = read_start(path)?;
         let parsed = if bytes.len() as u64 > MAX_BYTES {
             Err(Error::usage("it is over 1 MiB").hint("check --kafka-properties"))
         } else {
@@ -80,6 +76,17 @@ impl ClientFile {
 
     fn parse(bytes: &[u8], flags: &Tls) -> Result<Self> {
         let mut given = pairs(bytes)?;
+        // A password may really begin with a quote.
+        let is_quoted = |(key, value): &(&String, &String)| {
+            let is_ours = ["ssl.", "sasl.", "security."]
+                .iter()
+                .any(|start| key.starts_with(start));
+            is_ours && !key.ends_with("password") && value.starts_with(['"', '\''])
+        };
+        if let Some((key, _)) = given.iter().find(is_quoted) {
+            return Err(Error::usage(format!("the value of {key} is in quotes"))
+                .hint("remove them: in a properties file they are part of the value"));
+        }
         let mut file = Self::default();
         file.translate_login(&mut given)?;
         file.translate_stores(&mut given, flags)?;
@@ -140,41 +147,38 @@ impl ClientFile {
     }
 
     fn translate_stores(&mut self, given: &mut Properties, flags: &Tls) -> Result<()> {
-        let mut store = |name: &str| {
-            let kind = given
-                .remove(&format!("ssl.{name}.type"))
-                .unwrap_or_default();
+        let mut store = |name: &str, is_replaced: bool| {
+            given.remove(&format!("ssl.{name}.type"));
             let path = given.remove(&format!("ssl.{name}.location"));
-            let path = path.filter(|path| !path.is_empty())?;
-            Some((path, kind.eq_ignore_ascii_case("PEM")))
+            let path = path.filter(|path| !path.is_empty() && !is_replaced);
+            path.map(|path| Store::at(&path).map(|store| (store, path)))
+                .transpose()
         };
-        match store("truststore").filter(|_| flags.ca_file.is_none()) {
-            Some((path, true)) => self.set("ssl.ca.location", &path),
-            Some((path, false)) => {
-                return Err(Error::usage(format!("the truststore {path} is not of type PEM")).hint(
-                    format!(
-                        "convert it with `keytool -list -rfc -keystore {path} > ca.pem`, then add \
-                         --ca-file ca.pem"
-                    ),
-                ));
+        match store("truststore", flags.ca_file.is_some())? {
+            Some((Store::Pem, path)) => self.set("ssl.ca.location", &path),
+            Some((_, path)) => {
+                let text = format!("the truststore {path} is not in PEM format");
+                return Err(Error::usage(text).hint(format!(
+                    "convert it with `keytool -list -rfc -keystore {path} > ca.pem`, then add \
+                     --ca-file ca.pem"
+                )));
             }
             None => {}
         }
-        match store("keystore").filter(|_| flags.cert_file.is_none()) {
-            Some((path, true)) => {
+        match store("keystore", flags.cert_file.is_some())? {
+            Some((Store::Pem, path)) => {
                 self.set("ssl.certificate.location", &path);
                 self.set("ssl.key.location", &path);
             }
-            Some((path, false)) if is_jks(&path) => {
-                return Err(
-                    Error::usage(format!("the keystore {path} is in JKS format")).hint(format!(
-                        "convert it with `keytool -importkeystore -srckeystore {path} \
-                         -destkeystore client.p12 -deststoretype PKCS12`, then name client.p12 in \
-                         ssl.keystore.location"
-                    )),
-                );
+            Some((Store::Jks, path)) => {
+                let text = format!("the keystore {path} is in JKS format");
+                return Err(Error::usage(text).hint(format!(
+                    "convert it with `keytool -importkeystore -srckeystore {path} -destkeystore \
+                     client.p12 -deststoretype PKCS12`, then name client.p12 in \
+                     ssl.keystore.location"
+                )));
             }
-            Some((path, false)) => self.set("ssl.keystore.location", &path),
+            Some((Store::Pkcs12, path)) => self.set("ssl.keystore.location", &path),
             None => {}
         }
         Ok(())
@@ -205,7 +209,7 @@ fn pairs(bytes: &[u8]) -> Result<Properties> {
         Some((key, _)) if is_key(key) => {
             Err(Error::usage(format!("the value of {key} is not UTF-8")).hint("save it as UTF-8"))
         }
-        _ if !given.is_empty() && !given.keys().any(|key| is_key(key)) => {
+        _ if !given.keys().any(|key| is_key(key)) => {
             Err(Error::usage("it holds no Kafka client setting")
                 .hint("give a file of lines such as security.protocol=SSL, saved as UTF-8"))
         }
@@ -218,9 +222,33 @@ fn is_key(text: &str) -> bool {
     matches!(text, "acks" | "retries" | "debug") || text.contains('.') && text.bytes().all(plain)
 }
 
-fn is_jks(path: &str) -> bool {
-    let mut magic = [0; 4];
-    File::open(path).is_ok_and(|mut file| file.read_exact(&mut magic).is_ok()) && magic == JKS_MAGIC
+/// Told by content: `keytool` writes PKCS12 to files that are named and declared JKS.
+enum Store {
+    Pem,
+    Jks,
+    Pkcs12,
+}
+
+impl Store {
+    fn at(path: &str) -> Result<Self> {
+        let bytes = read_start(Path::new(path))?;
+        Ok(if bytes.starts_with(&JKS_MAGIC) {
+            Self::Jks
+        } else if memchr::memmem::find(&bytes, b"-----BEGIN ").is_some() {
+            Self::Pem
+        } else {
+            Self::Pkcs12
+        })
+    }
+}
+
+fn read_start(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .doing(|| format!("cannot read {}", path.display()))
+        .map_err(|error| error.hint("check the path and its permissions"))?;
+    Ok(bytes)
 }
 
 /// Continued lines lose their line ends, which Java does without and OpenSSL does not.
@@ -297,12 +325,28 @@ mod tests {
 
     #[test]
     fn a_java_truststore_is_refused_with_its_conversion() {
-        let error = parse("ssl.truststore.location=trust.jks").err().unwrap();
+        let store = tempfile::NamedTempFile::new().unwrap();
+        let line = format!("ssl.truststore.location={}", store.path().display());
+        std::fs::write(&store, JKS_MAGIC).unwrap();
+        let hint = parse(&line).err().unwrap().hint.unwrap();
+        assert!(hint.contains("keytool -list -rfc -keystore"));
+
+        std::fs::write(&store, "-----BEGIN CERTIFICATE-----").unwrap();
         assert!(
-            error
-                .hint
+            parse(&line)
                 .unwrap()
-                .contains("keytool -list -rfc -keystore trust.jks")
+                .properties
+                .contains_key("ssl.ca.location")
         );
+    }
+
+    #[test]
+    fn quotes_and_an_empty_file_are_named() {
+        let complaint = |text| parse(text).err().unwrap().message;
+        assert_eq!(
+            complaint("sasl.username=\"a\""),
+            "the value of sasl.username is in quotes"
+        );
+        assert_eq!(complaint("# nothing\n"), "it holds no Kafka client setting");
     }
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::admin::{has_policy, is_topic_name, limit, retention};
 use super::cursor::Cursor;
 use super::ffi::{Config, Edge, Fault, Topic};
+use super::prefetch::Prefetch;
 use super::{Session, blocking, fault};
 use crate::broker::survey::{QueueFacts, Scope, Setup, Survey, expiry};
 use crate::error::{Kind, Result};
@@ -80,7 +81,7 @@ impl Session {
             }
         }
         let heads = self.count(&counted, &mut queues)?;
-        self.date(&heads, &mut queues);
+        self.date(&heads, &mut queues)?;
         Ok(queues)
     }
 
@@ -128,16 +129,12 @@ impl Session {
     }
 
     /// A topic's age is known only if the first pending record of every partition was read.
-    fn date(&self, heads: &[Head], queues: &mut [QueueFacts]) {
+    fn date(&self, heads: &[Head], queues: &mut [QueueFacts]) -> Result<()> {
+        let client = self.admin.settings.reader(Prefetch::CAUTIOUS)?;
         let (mut stamps, mut waited) = (HashMap::<usize, Option<i64>>::new(), Duration::ZERO);
         for chunk in heads.chunks(WIDTH) {
             let open = |(index, number, span): &Head| {
-                Cursor::open(
-                    &self.admin.client,
-                    &queues[*index].name,
-                    *number,
-                    span.clone(),
-                )
+                Cursor::open(&client, &queues[*index].name, *number, span.clone())
             };
             let cursors: Vec<_> = chunk.iter().map(open).collect();
             for ((index, ..), cursor) in chunk.iter().zip(cursors) {
@@ -164,6 +161,7 @@ impl Session {
             facts.oldest = stamp.and_then(|millis| Timestamp::from_millisecond(millis).ok());
             facts.expires = expiry(facts.oldest, facts.retention());
         }
+        Ok(())
     }
 
     fn answer<T>(

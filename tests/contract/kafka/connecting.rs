@@ -151,6 +151,7 @@ fn login_failures_name_their_cause() {
         "needs a password",
     );
     let jks = with_file(on("KAFKA_SSL"), "ssl.truststore.location=trust.jks");
+    jks.write("trust.jks", [0xfe, 0xed, 0xfe, 0xed]);
     fails(&jks, 2, "keytool");
 }
 
