@@ -1,6 +1,7 @@
 //! What every command starts from: the global flags, settled against environment and config.
 
 mod endpoint;
+mod password;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -58,6 +59,12 @@ impl Context {
             Some(path) if reads_config => Config::load(&path)?,
             _ => Config::default(),
         };
+        if config.is_blank() {
+            crate::ui::notice(&format!(
+                "{} is empty, so no policy applies.",
+                config.name()
+            ));
+        }
         let own_key = path_variable("DLQ_ARCHIVE_KEY")
             .or_else(|| Some(folders?.data_dir().join("dlq/archive-key.txt")));
         let identities = [global.identity.clone(), config.identity_files()].concat();

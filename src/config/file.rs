@@ -173,7 +173,7 @@ impl From<toml::de::Error> for Mistake {
             };
             (
                 cause,
-                "correct that line; text and lengths of time go in straight quotes, as in \"30d\""
+                "retype that line as `key = value`, with text in straight quotes (\"30d\") and numbers bare"
                     .to_owned(),
             )
         });

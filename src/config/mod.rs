@@ -44,6 +44,11 @@ impl Config {
         })
     }
 
+    /// A file that says nothing, as a failed download leaves it.
+    pub fn is_blank(&self) -> bool {
+        self.raw.is_empty() && self.source.as_ref().is_some_and(|(path, _)| path.is_file())
+    }
+
     /// What to call it in a message.
     pub fn name(&self) -> String {
         self.source.as_ref().map_or_else(

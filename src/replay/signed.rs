@@ -128,7 +128,7 @@ pub fn refusal(cause: impl Into<String>) -> Error {
     Error::refused(cause).hint("ask another listed approver to run `dlq approve PLAN`")
 }
 
-/// The keys in `~/.ssh` that `ssh` would try by itself, each with its private file.
+/// The keys in `~/.ssh` that `ssh` would try by itself, each with its private file's path.
 pub fn usual_keys() -> Vec<(PathBuf, PublicKey)> {
     let read = |name: &str| {
         let path = std::env::home_dir()?.join(".ssh").join(name);

@@ -14,5 +14,7 @@ mod operator;
 mod rabbitmq;
 mod rigs;
 mod scenarios;
+#[cfg(feature = "rabbitmq")]
+mod secrets;
 mod suite;
 mod watch;
