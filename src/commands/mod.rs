@@ -7,6 +7,10 @@ mod check;
 mod completions;
 pub mod context;
 mod doctor;
+mod change;
+pub mod context;
+mod discard;
+mod dry_run;
 mod global;
 mod group;
 mod inspect;
@@ -15,6 +19,12 @@ pub mod look;
 mod process;
 mod prune;
 mod watched;
+mod quarantine;
+mod replay;
+mod report;
+mod restore;
+mod status;
+mod stop;
 
 pub use process::main;
 
@@ -47,6 +57,14 @@ pub struct Cli {
 enum Command {
     Group(group::Args),
     Inspect(inspect::Args),
+    DryRun(dry_run::Args),
+    Replay(replay::Args),
+    Discard(discard::Args),
+    Quarantine(quarantine::Args),
+    Restore(restore::Args),
+    Status(status::Args),
+    Stop(stop::Args),
+    Report(report::Args),
     Approve(approve::Args),
     Audit(audit::Args),
     Prune(prune::Args),
@@ -59,6 +77,14 @@ enum Command {
 impl Command {
     async fn run(self, context: &Context) -> Result<Exit> {
         match self {
+            Self::DryRun(args) => dry_run::run(args, context).await,
+            Self::Replay(args) => replay::run(args, context).await,
+            Self::Discard(args) => discard::run(args, context).await,
+            Self::Quarantine(args) => quarantine::run(args, context).await,
+            Self::Restore(args) => restore::run(args, context).await,
+            Self::Status(args) => status::run(args, context).await,
+            Self::Stop(args) => stop::run(args, context).await,
+            Self::Report(args) => report::run(args, context).await,
             Self::Approve(args) => approve::run(args, context).await,
             Self::Group(args) => group::run(args, context).await,
             Self::Inspect(args) => inspect::run(args, context).await,

@@ -13,7 +13,7 @@ use crate::message::LetterHash;
 /// How to send. Unset flags are left out when stored, so that adding one changes no plan's digest.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Sending")]
+#[command(next_help_heading = "Sending", about = None, long_about = None)]
 pub struct Flags {
     /// Send to this queue instead of each message's own source
     #[arg(long, value_name = "QUEUE")]
@@ -114,6 +114,18 @@ impl Flags {
         }
     }
 
+    pub fn tunes_the_guard(&self) -> bool {
+        let thresholds = self.max_failure_rate.is_some()
+            || self.max_backlog.is_some()
+            || self.max_latency.is_some();
+        thresholds || self.canary.is_some() || self.watch.is_some() || self.probe.is_some()
+    }
+
+    /// Whether any is given that only a replay has a use for.
+    pub fn is_for_a_consumer(&self) -> bool {
+        self.tunes_the_guard() || self.no_guard || self.allow_reorder || self.edit.is_some()
+    }
+
     /// The flags as words for a command to paste; `None` if they could hold secrets.
     pub fn words(&self) -> Option<Vec<String>> {
         (self.edit.is_none() && self.probe.is_none()).then(|| self.describe())
@@ -138,7 +150,7 @@ impl Flags {
                 words.extend(match value {
                     Value::Bool(_) => None,
                     Value::String(text) if name == "edit" || name == "probe" => {
-                        Some(format!("hash:{}", LetterHash::of_bytes(text.as_bytes())))
+                        Some(by_hash(&text))
                     }
                     Value::String(text) => Some(text),
                     number => number.as_f64().map(|number| number.to_string()),
@@ -147,6 +159,11 @@ impl Flags {
         }
         words
     }
+}
+
+/// Text that could hold a secret, as it goes on the record.
+pub fn by_hash(text: &str) -> String {
+    format!("hash:{}", LetterHash::of_bytes(text.as_bytes()))
 }
 
 fn percent(text: &str) -> Result<f64, String> {

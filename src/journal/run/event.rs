@@ -93,6 +93,18 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn of(hash: LetterHash) -> Self {
+        Self {
+            hash,
+            id: None,
+            at: None,
+            target: None,
+            consumer: None,
+            likeness: None,
+            returned_from: None,
+        }
+    }
+
     /// What to call it in a report.
     pub fn name(&self) -> Text {
         match (&self.id, &self.at) {

@@ -1,9 +1,8 @@
 //! Writing a journal: events gather in memory, and `sync` makes them durable together.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -11,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{Event, History, journal_path};
 use crate::error::{Doing, Error, Result};
-use crate::journal::{Operation, open_private, unwritable};
+use crate::journal::{Operation, cut_torn_line, open_private, unwritable};
 
 #[async_trait]
 pub trait Sink: Send + Sync {
@@ -39,7 +38,7 @@ impl Log {
     pub fn open(operation: &Operation, history: History) -> Result<Self> {
         let path = journal_path(operation);
         let file = open_private(&path)?;
-        cut_torn_line(&file, &path).map_err(|cause| unwritable(&path, &cause))?;
+        cut_torn_line(&file).map_err(|cause| unwritable(&path, &cause))?;
         Ok(Self::new(
             Box::new(FileSink(Arc::new((file, path)))),
             history,
@@ -69,22 +68,6 @@ impl Log {
     pub fn take_history(&self) -> History {
         std::mem::take(&mut self.state.lock().0)
     }
-}
-
-fn cut_torn_line(writable: &File, path: &Path) -> io::Result<()> {
-    let file = File::open(path)?;
-    let mut end = file.metadata()?.len();
-    let mut block = [0; 4096];
-    while end > 0 {
-        let start = end.saturating_sub(block.len() as u64);
-        let block = &mut block[..(end - start) as usize];
-        file.read_exact_at(block, start)?;
-        if let Some(newline) = memchr::memrchr(b'\n', block) {
-            return writable.set_len(start + newline as u64 + 1);
-        }
-        end = start;
-    }
-    writable.set_len(0)
 }
 
 struct FileSink(Arc<(File, PathBuf)>);

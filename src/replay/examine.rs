@@ -1,0 +1,314 @@
+//! The work on one dead letter that needs no other: is it selected, and what would be sent? It
+//! runs on all cores.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use compact_str::ToCompactString;
+use foldhash::HashSet;
+use foldhash::quality::FixedState;
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::edit::Edit;
+use crate::broker::{Letter, Outgoing, Purpose};
+use crate::error::{Doing, Error, Result};
+use crate::journal::run::{Entry, Likeness, Revision};
+use crate::message::{Envelope, LetterHash, Mark, Text};
+use crate::select::Filter;
+use crate::triage::Triage;
+use crate::triage::redact::scrub_id;
+
+pub const NO_SOURCE: &str = "it does not say which queue it came from; name one with --to QUEUE";
+/// Below this, handing a batch to other threads costs more than it saves.
+const PARALLEL_FROM: usize = 64;
+
+/// What is to become of the selected messages.
+pub enum Aim {
+    Replay {
+        to: Option<Text>,
+        fallback: Option<Text>,
+        edit: Option<Edit>,
+        watched: bool,
+    },
+    Discard,
+    /// Moved as they are. `mark` has what a quarantine adds.
+    Park {
+        to: Text,
+        mark: Mark,
+    },
+}
+
+pub struct Examiner {
+    pub run: Text,
+    pub triage: Arc<Triage>,
+    pub aim: Aim,
+    /// `None` when only the `named` ones are wanted.
+    pub filter: Option<Filter>,
+    pub named: HashSet<LetterHash>,
+    /// For a resumed run: whatever failed after this arrived after the run began.
+    pub cutoff: Option<Timestamp>,
+}
+
+pub struct Examined {
+    pub letter: Letter,
+    /// Stands for the key that order is kept by.
+    pub key: Option<u64>,
+    pub finding: Examination,
+}
+
+pub enum Examination {
+    Unwanted,
+    /// This very run sent it, under that number.
+    Returned(u64),
+    Wanted(Box<Draft>),
+}
+
+pub struct Draft {
+    /// It matches the filter, whether or not it is also named.
+    pub matches: bool,
+    pub envelope: Arc<Envelope>,
+    pub entry: Entry,
+    pub quarantined: bool,
+    /// `None` for a discard. The error is why it cannot be sent.
+    pub outgoing: Result<Option<Outgoing>, String>,
+    pub revision: Option<Revision>,
+    pub warning: Option<&'static str>,
+}
+
+impl Examiner {
+    pub async fn all(self: &Arc<Self>, letters: Vec<Letter>) -> Result<Vec<Examined>> {
+        if letters.len() < PARALLEL_FROM {
+            return letters.into_iter().map(|letter| self.one(letter)).collect();
+        }
+        let examiner = Arc::clone(self);
+        let work = move || {
+            letters
+                .into_par_iter()
+                .with_min_len(16)
+                .map(|letter| examiner.one(letter))
+                .collect()
+        };
+        tokio::task::spawn_blocking(work)
+            .await
+            .doing(|| "reading messages")?
+    }
+
+    fn one(&self, letter: Letter) -> Result<Examined> {
+        if letter.sealed.is_some() {
+            return Err(
+                Error::refused("this export is encrypted, and its key is not here")
+                    .hint("run the command where the export was made, or with its age identity"),
+            );
+        }
+        let envelope = self.triage.envelope(&letter);
+        let key = order_key(&envelope);
+        let mark = Mark::read(&letter.message);
+        if let Some(seq) = own_number(&mark, &self.run) {
+            return Ok(Examined {
+                letter,
+                key,
+                finding: Examination::Returned(seq),
+            });
+        }
+        let later = self
+            .cutoff
+            .is_some_and(|cutoff| envelope.failed_at.max(letter.stored_at) > Some(cutoff));
+        let matches = match &self.filter {
+            Some(filter) if !later => filter.matches(&letter, &envelope)?,
+            _ => false,
+        };
+        let hash = (matches || !self.named.is_empty()).then(|| letter.message.hash());
+        let finding = match hash.filter(|hash| matches || self.named.contains(hash)) {
+            Some(hash) => Examination::Wanted(Box::new(self.draft(
+                &letter,
+                Arc::new(envelope),
+                mark,
+                hash,
+                matches,
+            ))),
+            None => Examination::Unwanted,
+        };
+        Ok(Examined {
+            letter,
+            key,
+            finding,
+        })
+    }
+
+    fn draft(
+        &self,
+        letter: &Letter,
+        envelope: Arc<Envelope>,
+        mark: Mark,
+        hash: LetterHash,
+        matches: bool,
+    ) -> Draft {
+        let message = &letter.message;
+        let id = envelope.id.as_deref().map(|id| Text::from(scrub_id(id)));
+        let at = message
+            .position()
+            .map(Text::from)
+            .or_else(|| message.properties.text("MessageId").map(Text::from));
+        let entry = Entry {
+            at: at.filter(|at| Some(at) != id.as_ref()),
+            id,
+            returned_from: mark.replay_id.clone().zip(number(&mark)),
+            ..Entry::of(hash)
+        };
+        let quarantined = mark.quarantine_id.is_some();
+        let mut draft = Draft {
+            matches,
+            envelope,
+            entry,
+            quarantined,
+            outgoing: Ok(None),
+            revision: None,
+            warning: None,
+        };
+        draft.outgoing = match &self.aim {
+            Aim::Discard => Ok(None),
+            Aim::Replay {
+                to,
+                fallback,
+                edit,
+                watched,
+            } => {
+                let target = to
+                    .as_ref()
+                    .or(draft.envelope.source.as_ref())
+                    .or(fallback.as_ref())
+                    .cloned();
+                draft.entry.target.clone_from(&target);
+                target
+                    .ok_or_else(|| NO_SOURCE.to_owned())
+                    .and_then(|target| {
+                        let outgoing =
+                            self.replayed(letter, target, mark, edit.as_ref(), &mut draft)?;
+                        draft.entry.likeness = watched
+                            .then(|| Likeness::of(&draft.envelope, outgoing.message.body_bytes()));
+                        Ok(Some(outgoing))
+                    })
+            }
+            Aim::Park { to, mark: added } => {
+                draft.entry.target = Some(to.clone());
+                Ok(Some(self.parked(letter, to, mark, added, &draft.envelope)))
+            }
+        };
+        draft
+    }
+
+    fn replayed(
+        &self,
+        letter: &Letter,
+        target: Text,
+        earlier: Mark,
+        edit: Option<&Edit>,
+        draft: &mut Draft,
+    ) -> Result<Outgoing, String> {
+        let undone = self.triage.undo(&letter.message)?;
+        let mut message = undone.message;
+        draft.warning = undone.warning;
+        if let Some((body, revision)) = edit
+            .map(|edit| edit.apply(message.body_bytes()))
+            .transpose()?
+            .flatten()
+        {
+            message.body = Some(body.into());
+            draft.revision = Some(revision);
+        }
+        let mark = Mark {
+            replay_id: Some(self.run.clone()),
+            replay_count: Some(draft.envelope.replays.saturating_add(1).to_compact_string()),
+            original_id: earlier.original_id,
+            original_time: earlier.original_time,
+            original_exchange: earlier.original_exchange,
+            ..Mark::default()
+        };
+        let envelope = Arc::clone(&draft.envelope);
+        Ok(Outgoing {
+            target,
+            purpose: Purpose::Replay,
+            message,
+            envelope,
+            mark,
+            run: self.run.clone(),
+        })
+    }
+
+    fn parked(
+        &self,
+        letter: &Letter,
+        to: &Text,
+        mut mark: Mark,
+        added: &Mark,
+        envelope: &Arc<Envelope>,
+    ) -> Outgoing {
+        if added.quarantine_id.is_some() {
+            // The source may be known only from the name or the config of the queue it leaves.
+            mark.source.clone_from(&envelope.source);
+            mark.quarantine_id.clone_from(&added.quarantine_id);
+            mark.quarantine_why.clone_from(&added.quarantine_why);
+            mark.quarantine_owner.clone_from(&added.quarantine_owner);
+        }
+        Outgoing {
+            target: to.clone(),
+            purpose: Purpose::Park,
+            message: letter.message.clone(),
+            envelope: Arc::clone(envelope),
+            mark,
+            run: self.run.clone(),
+        }
+    }
+}
+
+/// A later arrival in the dead-letter queue, as far as recognising it goes.
+pub struct Arrival {
+    pub key: Option<u64>,
+    pub failed_at: Option<Timestamp>,
+    pub trace: Trace,
+}
+
+pub enum Trace {
+    /// Marked by the run, with this number.
+    Ours(u64),
+    Unmarked(Likeness),
+}
+
+impl Arrival {
+    pub fn of(letter: &Letter, triage: &Triage, run: &str) -> Self {
+        let envelope = triage.envelope(letter);
+        let trace = own_number(&Mark::read(&letter.message), run).map_or_else(
+            || {
+                let undone = triage.undo(&letter.message).ok();
+                let message = undone
+                    .as_ref()
+                    .map_or(&letter.message, |undone| &undone.message);
+                Trace::Unmarked(Likeness::of(&envelope, message.body_bytes()))
+            },
+            Trace::Ours,
+        );
+        Self {
+            key: order_key(&envelope),
+            failed_at: envelope.failed_at,
+            trace,
+        }
+    }
+}
+
+/// A key orders messages only within their source.
+fn order_key(envelope: &Envelope) -> Option<u64> {
+    envelope
+        .key
+        .as_ref()
+        .map(|key| FixedState::default().hash_one((&envelope.source, key)))
+}
+
+fn number(mark: &Mark) -> Option<u64> {
+    mark.replay_seq.as_ref()?.parse().ok()
+}
+
+/// A mark whose number a consumer has dropped gives one that no message has.
+fn own_number(mark: &Mark, run: &str) -> Option<u64> {
+    (mark.replay_id.as_deref() == Some(run)).then(|| number(mark).unwrap_or(u64::MAX))
+}

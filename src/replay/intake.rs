@@ -1,0 +1,247 @@
+//! From a scan to numbered candidates: reading, selecting, routing and checking, in the queue's
+//! order. It can reach no target, so a dry-run and a replay share it.
+
+mod order;
+mod routes;
+
+use std::sync::Arc;
+
+use compact_str::ToCompactString;
+use jiff::Timestamp;
+
+use self::order::Skips;
+pub use self::order::{HELD_BACK, Holds};
+pub use self::routes::{Routed, Routes};
+use super::examine::{Draft, Examination, Examined, Examiner};
+use super::policy::{Policies, Subject};
+use super::wanted::{Wanted, Wish};
+use crate::broker::{Consent, Coverage, Letter, Outgoing, Read, Scan, Verdict};
+use crate::error::Result;
+use crate::journal::run::{Entry, Revision};
+use crate::message::Envelope;
+
+/// What a candidate costs in memory beyond its message: the envelope, the entry, the copy's lists.
+const OVERHEAD: usize = 1800;
+
+/// A selected dead letter.
+pub struct Candidate {
+    pub seq: u64,
+    /// Its place in the queue, as this scan found it.
+    pub place: u64,
+    pub key: Option<u64>,
+    pub letter: Letter,
+    pub envelope: Arc<Envelope>,
+    pub entry: Entry,
+    /// An earlier session has it in the journal already.
+    pub listed: bool,
+    pub revision: Option<Revision>,
+    pub subject: Subject,
+    pub step: Step,
+    /// What the operator should know about sending it.
+    pub notes: Vec<String>,
+    pub weight: usize,
+}
+
+pub enum Step {
+    Send {
+        outgoing: Box<Outgoing>,
+        route: usize,
+    },
+    /// Archived and removed: a discard.
+    Retire,
+    /// Confirmed in an earlier session, so only removed.
+    Excuse,
+    Leave(String),
+}
+
+pub enum Taken {
+    /// Perhaps none, if nothing in a batch was selected.
+    Candidates(Vec<Candidate>),
+    /// Nothing more until something is removed, and why.
+    Full(String),
+    End(Coverage),
+}
+
+pub struct Intake {
+    pub scan: Arc<dyn Scan>,
+    pub examiner: Arc<Examiner>,
+    pub routes: Routes,
+    pub wanted: Wanted,
+    pub policies: Policies,
+    pub consent: Consent,
+    /// How many more the filter may select.
+    pub limit: Option<u64>,
+    pub next_seq: u64,
+    /// Passing over a message holds back the later ones of its key.
+    pub strict_order: bool,
+    pub found: Found,
+}
+
+/// What an intake has come across besides candidates.
+#[derive(Default)]
+pub struct Found {
+    pub read: u64,
+    /// Messages that an earlier session of this run sent and that died again, with their keys.
+    pub returned: Vec<(u64, Option<u64>)>,
+    holds: Holds,
+    skips: Skips,
+}
+
+impl Intake {
+    /// The future may be dropped, but only just before the scan is closed.
+    pub async fn next(&mut self) -> Result<Taken> {
+        if self.limit == Some(0) && self.wanted.is_served() {
+            return Ok(Taken::End(Coverage::Complete));
+        }
+        let letters = match self.scan.read().await? {
+            Read::Letters(letters) => letters,
+            Read::Full(why) => return Ok(Taken::Full(why)),
+            Read::End(coverage) => return Ok(Taken::End(coverage)),
+        };
+        let (mut candidates, mut kept) = (Vec::new(), Vec::new());
+        let now = Timestamp::now();
+        for Examined {
+            letter,
+            key,
+            finding,
+        } in self.examiner.all(letters).await?
+        {
+            self.found.read += 1;
+            let chosen = match finding {
+                Examination::Wanted(draft) => self.choose(&draft).map(|wish| (draft, wish)),
+                Examination::Returned(seq) => {
+                    self.found.returned.push((seq, key));
+                    None
+                }
+                Examination::Unwanted => None,
+            };
+            if let Some((draft, wish)) = chosen {
+                candidates.push(self.admit(letter, key, *draft, wish, now).await?);
+            } else {
+                self.found.skips.add(key);
+                kept.push(letter);
+            }
+        }
+        if !kept.is_empty() {
+            self.scan.keep(kept).await?;
+        }
+        Ok(Taken::Candidates(candidates))
+    }
+
+    /// Examines the targets again, now that they exist, and readies the candidates for them.
+    pub async fn reroute(&mut self, candidates: &mut [Candidate]) -> Result<()> {
+        self.routes.forget();
+        for candidate in candidates {
+            candidate.step = match std::mem::replace(&mut candidate.step, Step::Retire) {
+                Step::Send { outgoing, .. } => self.route(*outgoing, candidate).await?,
+                other => other,
+            };
+        }
+        Ok(())
+    }
+
+    /// `Some(None)`: chosen by the filter.
+    fn choose(&mut self, draft: &Draft) -> Option<Option<Wish>> {
+        let unique = draft.entry.at.is_some() || draft.envelope.id_is_assigned;
+        if let Some(wish) = self.wanted.claim(draft.entry.hash, unique) {
+            return Some(Some(wish));
+        }
+        if !draft.matches || self.limit == Some(0) {
+            return None;
+        }
+        self.limit = self.limit.map(|left| left - 1);
+        Some(None)
+    }
+
+    async fn admit(
+        &mut self,
+        letter: Letter,
+        key: Option<u64>,
+        draft: Draft,
+        wish: Option<Wish>,
+        now: Timestamp,
+    ) -> Result<Candidate> {
+        let earlier_seq = match wish {
+            Some(Wish::Pending { seq, .. } | Wish::Excused { seq }) => Some(seq),
+            _ => None,
+        };
+        let seq = earlier_seq.unwrap_or(self.next_seq);
+        self.next_seq += u64::from(earlier_seq.is_none());
+        let mut candidate = Candidate {
+            seq,
+            place: self.found.read,
+            key,
+            subject: self.policies.subject(
+                &draft.envelope,
+                letter.stored_at,
+                draft.quarantined,
+                now,
+            ),
+            weight: letter.message.weight()
+                + draft.envelope.error.as_ref().map_or(0, String::len)
+                + OVERHEAD,
+            letter,
+            envelope: draft.envelope,
+            entry: draft.entry,
+            listed: earlier_seq.is_some(),
+            revision: draft.revision,
+            step: Step::Retire,
+            notes: draft.warning.map(str::to_owned).into_iter().collect(),
+        };
+        let edited = candidate.revision.as_ref().map(|revision| revision.after);
+        candidate.step = match draft.outgoing {
+            _ if matches!(wish, Some(Wish::Excused { .. })) => Step::Excuse,
+            Err(why) => Step::Leave(why),
+            _ if !self.wanted.allows(
+                candidate.entry.hash,
+                candidate.entry.target.as_ref(),
+                edited,
+            ) =>
+            {
+                Step::Leave("its target or its edited body is not what the plan fixed".to_owned())
+            }
+            Ok(None) => Step::Retire,
+            Ok(Some(outgoing)) => self.route(outgoing, &mut candidate).await?,
+        };
+        if matches!(candidate.step, Step::Leave(_)) && self.routes.keep_order() {
+            self.found.holds.hold(key, candidate.place);
+        }
+        Ok(candidate)
+    }
+
+    async fn route(&mut self, mut outgoing: Outgoing, candidate: &mut Candidate) -> Result<Step> {
+        if self.routes.keep_order() {
+            if self.found.holds.holds(candidate.key, candidate.place) {
+                return Ok(Step::Leave(HELD_BACK.to_owned()));
+            }
+            if self.found.skips.contains(candidate.key) {
+                if self.strict_order {
+                    return Ok(Step::Leave(order::BLOCKED.to_owned()));
+                }
+                candidate.notes.push(order::OVERTAKES.to_owned());
+            }
+            outgoing.mark.replay_seq = Some(candidate.seq.to_compact_string());
+        }
+        let route = match self.routes.find(&outgoing).await? {
+            Ok(route) => route,
+            Err(why) => return Ok(Step::Leave(why)),
+        };
+        let routed = self.routes.get(route);
+        candidate.entry.consumer.clone_from(&routed.route.consumer);
+        if candidate.revision.is_some() {
+            candidate.weight += outgoing.message.body_bytes().len();
+        }
+        // The plan says what is wrong with the target; preparing for it would only say it again.
+        if routed.is_reachable() {
+            match routed.target.prepare(&mut outgoing, self.consent).await? {
+                Verdict::Send => {}
+                Verdict::SendNoting(note) => candidate.notes.push(note),
+                Verdict::Leave(why) => return Ok(Step::Leave(why)),
+            }
+        }
+        Ok(Step::Send {
+            outgoing: Box::new(outgoing),
+            route,
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Bringing a replay's outcomes up to date after it has ended.
+
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::examine::{Arrival, Trace};
+use crate::broker::{Broker, Letter, Purpose, Route};
+use crate::error::Result;
+use crate::journal::State;
+use crate::journal::run::{Event, Fate, Log, Run, Seqs, entries, records};
+use crate::message::{LetterHash, Text};
+use crate::triage::Triage;
+
+const MOST_UNMARKED: usize = 1_000_000;
+
+/// What a later look at the dead-letter queue shows of one replay.
+pub struct Sightings {
+    run: String,
+    started: Timestamp,
+    returned: Seqs,
+    /// Dead letters without its mark that failed since it began.
+    unmarked: HashMap<u64, LetterHash>,
+}
+
+impl Sightings {
+    pub fn new(run: &Run) -> Self {
+        Self {
+            run: run.record.id.clone(),
+            started: run.record.started,
+            returned: Seqs::default(),
+            unmarked: HashMap::default(),
+        }
+    }
+
+    pub fn add(&mut self, letter: &Letter, triage: &Triage) {
+        let arrival = Arrival::of(letter, triage, &self.run);
+        match arrival.trace {
+            Trace::Ours(seq) if seq != u64::MAX => self.returned.push(seq),
+            Trace::Unmarked(likeness)
+                if arrival.failed_at > Some(self.started)
+                    && self.unmarked.len() < MOST_UNMARKED =>
+            {
+                self.unmarked.extend(
+                    likeness
+                        .arrival_keys()
+                        .map(|key| (key, letter.message.hash())),
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The targets of a replay that have nothing waiting, and so have consumed all that it sent. They
+/// are looked at before the dead-letter queue is, so that no failure slips between the two looks.
+pub async fn drained_targets(
+    run: &Run,
+    broker: &dyn Broker,
+) -> Result<HashSet<(Text, Option<Text>)>> {
+    let watch = run.record.watch_ms.map(Duration::from_millis);
+    let quiet_since = run
+        .history
+        .timeline
+        .last()
+        .map_or(run.record.started, |moment| moment.at);
+    let mut targets = HashSet::default();
+    // An unwatched replay is never shown as resolved.
+    if watch
+        .is_some_and(|watch| quiet_since.duration_until(Timestamp::now()).unsigned_abs() >= watch)
+    {
+        run.each_entry(|_, entry, fate| {
+            targets.extend(
+                entry
+                    .target
+                    .filter(|_| fate == Fate::Done)
+                    .map(|target| (target, entry.consumer)),
+            )
+        })?;
+    }
+    let mut drained = HashSet::default();
+    for (target, consumer) in targets {
+        let route = Route {
+            target: target.clone(),
+            consumer: consumer.clone(),
+            purpose: Purpose::Replay,
+        };
+        let load = broker
+            .target(&run.record.address, &route)
+            .await?
+            .info()
+            .load;
+        if load.waiting == Some(0) && load.in_progress.unwrap_or(0) == 0 {
+            drained.insert((target, consumer));
+        }
+    }
+    Ok(drained)
+}
+
+/// Journals what has changed. `drained` is empty unless the whole queue was read. `run` is locked.
+pub async fn update(
+    run: &mut Run,
+    state: &State,
+    sightings: Sightings,
+    drained: &HashSet<(Text, Option<Text>)>,
+) -> Result<()> {
+    let mut returned: HashSet<u64> = sightings.returned.iter().collect();
+    // A return may have been taken out of the queue again since.
+    for later in records(state)? {
+        let (operation, record) = later?;
+        if record.started < run.record.started {
+            break;
+        }
+        if record.queue == run.record.queue && record.id != run.record.id {
+            for entry in entries(&operation)? {
+                returned.extend(
+                    entry?
+                        .1
+                        .returned_from
+                        .filter(|(id, _)| *id == run.record.id)
+                        .map(|(_, seq)| seq),
+                );
+            }
+        }
+    }
+    let (mut failed, mut resolved) = (Seqs::default(), Seqs::default());
+    run.each_entry(|seq, entry, fate| {
+        let mut keys = entry
+            .likeness
+            .into_iter()
+            .flat_map(|likeness| likeness.sent_keys());
+        let alike = keys.any(|key| {
+            sightings
+                .unmarked
+                .get(&key)
+                .is_some_and(|hash| *hash != entry.hash)
+        });
+        let came_back = returned.contains(&seq) || alike && !run.history.is_restored(seq);
+        match fate {
+            Fate::Done | Fate::Resolved if came_back => failed.push(seq),
+            Fate::Done
+                if entry
+                    .target
+                    .is_some_and(|target| drained.contains(&(target, entry.consumer))) =>
+            {
+                resolved.push(seq)
+            }
+            _ => {}
+        }
+    })?;
+    let log = Log::open(&run.operation, std::mem::take(&mut run.history))?;
+    if !failed.is_empty() {
+        log.note(&Event::Returned { seqs: failed });
+    }
+    if !resolved.is_empty() {
+        log.note(&Event::Resolved { seqs: resolved });
+    }
+    let written = log.sync().await;
+    run.history = log.take_history();
+    written
+}

@@ -1,0 +1,189 @@
+//! An operation's archive as a queue to read from, so that a restore runs on the same engine.
+//! "Removing" a message from it records, in that operation's journal, that it is back.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan, Vault};
+use crate::error::{Doing, Error, Result};
+use crate::journal::Operation;
+use crate::journal::archive::Reader;
+use crate::journal::run::{Entry, Event, History, Log, Run, entries};
+use crate::message::{LetterHash, Message};
+
+/// How many journal entries are looked for at a time; it bounds memory.
+const SOUGHT_AT_ONCE: usize = 500_000;
+
+pub struct ArchiveScan {
+    depth: u64,
+    log: Log,
+    search: Arc<Mutex<Search>>,
+}
+
+type Entries = Box<dyn Iterator<Item = Result<(u64, Entry)>> + Send>;
+
+struct Search {
+    operation: Operation,
+    history: History,
+    entries: Entries,
+    sought: HashMap<LetterHash, VecDeque<u64>>,
+    archive: Reader,
+    unsearched: Vec<Message>,
+    /// The archive has been started afresh since `sought` was filled.
+    wrapped: bool,
+    missing: usize,
+}
+
+impl ArchiveScan {
+    /// `run` is locked.
+    pub fn open(run: Run) -> Result<Self> {
+        let Run {
+            operation, history, ..
+        } = run;
+        let depth = (0..history.counts().selected)
+            .filter(|seq| history.is_restorable(*seq))
+            .count() as u64;
+        let log = Log::open(&operation, History::default())?;
+        let search = Search {
+            entries: Box::new(entries(&operation)?),
+            archive: operation.archived()?,
+            operation,
+            history,
+            sought: HashMap::default(),
+            unsearched: Vec::new(),
+            wrapped: false,
+            missing: 0,
+        };
+        Ok(Self {
+            depth,
+            log,
+            search: Arc::new(Mutex::new(search)),
+        })
+    }
+}
+
+impl Search {
+    fn read(&mut self) -> Result<Read> {
+        loop {
+            if self.sought.is_empty() && !self.seek_more()? {
+                return Ok(Read::End(match self.missing {
+                    0 => Coverage::Complete,
+                    missing => Coverage::Partial(format!(
+                        "{missing} originals are not in the archive, which was pruned or damaged"
+                    )),
+                }));
+            }
+            let batch = if self.unsearched.is_empty() {
+                self.archive.next().transpose()?
+            } else {
+                Some(std::mem::take(&mut self.unsearched))
+            };
+            match batch {
+                Some(batch) => {
+                    let letters = self.find(batch);
+                    if !letters.is_empty() {
+                        return Ok(Read::Letters(letters));
+                    }
+                }
+                None if self.wrapped => {
+                    self.missing += self
+                        .sought
+                        .drain()
+                        .map(|(_, seqs)| seqs.len())
+                        .sum::<usize>()
+                }
+                None => (self.archive, self.wrapped) = (self.operation.archived()?, true),
+            }
+        }
+    }
+
+    fn seek_more(&mut self) -> Result<bool> {
+        self.wrapped = false;
+        while self.sought.len() < SOUGHT_AT_ONCE
+            && let Some((seq, entry)) = self.entries.next().transpose()?
+        {
+            if self.history.is_restorable(seq) {
+                self.sought
+                    .entry(entry.hash)
+                    .or_insert_with(|| VecDeque::with_capacity(1))
+                    .push_back(seq);
+            }
+        }
+        Ok(!self.sought.is_empty())
+    }
+
+    fn find(&mut self, batch: Vec<Message>) -> Vec<Letter> {
+        let mut letters = Vec::new();
+        let mut batch = batch.into_iter();
+        while !self.sought.is_empty()
+            && let Some(message) = batch.next()
+        {
+            let hash = message.hash();
+            let Some(seqs) = self.sought.get_mut(&hash) else {
+                continue;
+            };
+            letters.extend(seqs.pop_front().map(|seq| Letter {
+                receipt: Receipt(seq, 0),
+                message,
+                ..Letter::default()
+            }));
+            if seqs.is_empty() {
+                self.sought.remove(&hash);
+            }
+        }
+        self.unsearched = batch.collect();
+        letters
+    }
+}
+
+#[async_trait]
+impl Scan for ArchiveScan {
+    fn depth(&self) -> Option<u64> {
+        Some(self.depth)
+    }
+
+    async fn read(&self) -> Result<Read> {
+        let search = Arc::clone(&self.search);
+        let read = tokio::task::spawn_blocking(move || search.lock().read()).await;
+        read.doing(|| "reading the archive")?
+    }
+
+    async fn keep(&self, _letters: Vec<Letter>) -> Result<()> {
+        Ok(())
+    }
+
+    async fn remove(
+        &self,
+        letters: &[Removable],
+        why: Removal<'_>,
+    ) -> Result<Vec<(Receipt, String)>> {
+        let seqs = letters.iter().map(|letter| letter.receipt().0).collect();
+        self.log.note(&Event::Restored {
+            by: why.claim.run.clone(),
+            seqs,
+        });
+        self.log.sync().await.map(|()| Vec::new())
+    }
+
+    async fn arrivals(&self) -> Result<Arrivals> {
+        Err(Error::failed("an archive has no later arrivals"))
+    }
+
+    async fn close(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The vault of a restore: its messages come from an archive, and stay there.
+pub struct AlreadyArchived;
+
+#[async_trait]
+impl Vault for AlreadyArchived {
+    async fn store(&self, _messages: Vec<Message>) -> Result<()> {
+        Ok(())
+    }
+}
