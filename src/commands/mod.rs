@@ -3,13 +3,12 @@
 
 mod approve;
 mod audit;
+mod change;
 mod check;
 mod completions;
 pub mod context;
-mod doctor;
-mod change;
-pub mod context;
 mod discard;
+mod doctor;
 mod dry_run;
 mod global;
 mod group;
@@ -18,13 +17,13 @@ mod list;
 pub mod look;
 mod process;
 mod prune;
-mod watched;
 mod quarantine;
 mod replay;
 mod report;
 mod restore;
 mod status;
 mod stop;
+mod watched;
 
 pub use process::main;
 

@@ -1,0 +1,105 @@
+//! Reading a queue's file a block at a time.
+
+use rayon::prelude::*;
+
+use super::queue::Snapshot;
+use crate::broker::{Letter, Receipt};
+use crate::error::{Error, Result};
+use crate::message::line;
+
+const BLOCK: u64 = 1 << 20;
+/// Room for the largest message that RabbitMQ can be set to take, in base64.
+const LONGEST_LINE: u64 = 256 << 20;
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// A line that is not blank, and the bytes of the file that it takes up.
+pub struct Line<'a> {
+    pub start: u64,
+    pub end: u64,
+    pub text: &'a [u8],
+}
+
+/// `block` stands at `offset` in its file.
+pub fn split(block: &[u8], offset: u64) -> impl Iterator<Item = Line<'_>> {
+    let ends = memchr::memchr_iter(b'\n', block)
+        .map(|newline| newline + 1)
+        .chain([block.len()]);
+    let mut start = 0;
+    ends.filter_map(move |end| {
+        let from = std::mem::replace(&mut start, end);
+        // Files that were joined can have a byte order mark on any line.
+        let text = &block[from..end];
+        let text = text.strip_prefix(BOM).unwrap_or(text).trim_ascii();
+        (!text.is_empty()).then(|| Line {
+            start: offset + from as u64,
+            end: offset + end as u64,
+            text,
+        })
+    })
+}
+
+/// The messages of the next block from `*position`, which moves past them.
+pub fn read(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Vec<Letter>> {
+    let mut length = BLOCK;
+    let block = loop {
+        let mut block = snapshot.bytes(*position, length.min(end - *position))?;
+        if *position + length >= end {
+            break block;
+        }
+        if let Some(newline) = memchr::memrchr(b'\n', &block) {
+            block.truncate(newline + 1);
+            break block;
+        }
+        if length == LONGEST_LINE {
+            return Err(broken(
+                snapshot,
+                *position,
+                "it is longer than the limit of 256 MiB",
+            ));
+        }
+        length *= 4;
+    };
+    let block = bytes::Bytes::from(block);
+    if *position == 0 && (block.starts_with(b"\xff\xfe") || block.starts_with(b"\xfe\xff")) {
+        return Err(
+            Error::failed(format!("{} is UTF-16", snapshot.queue.path().display()))
+                .hint("save it as UTF-8"),
+        );
+    }
+    let lines: Vec<_> = split(&block, *position)
+        .filter(|line| !snapshot.removed.contains(line.start))
+        .collect();
+    let parse = |line: &Line<'_>| match line::read(&block.slice_ref(line.text)) {
+        Ok(message) => Ok(Letter {
+            receipt: Receipt(line.start, line.end),
+            message,
+            ..Letter::default()
+        }),
+        Err(error) => Err((line.start, error)),
+    };
+    let parsed: Vec<_> = lines.par_iter().with_min_len(32).map(parse).collect();
+    *position += block.len() as u64;
+    parsed
+        .into_iter()
+        .collect::<Result<_, _>>()
+        .map_err(|(start, error)| broken(snapshot, start, &error.message))
+}
+
+fn broken(snapshot: &Snapshot, start: u64, cause: &str) -> Error {
+    let newlines = |offset: u64| {
+        let block = snapshot
+            .bytes(offset, BLOCK.min(start - offset))
+            .unwrap_or_default();
+        memchr::memchr_iter(b'\n', &block).count()
+    };
+    let number = 1
+        + (0..start)
+            .step_by(BLOCK as usize)
+            .map(newlines)
+            .sum::<usize>();
+    Error::failed(format!(
+        "cannot read line {number} of {}: {cause}",
+        snapshot.queue.path().display()
+    ))
+    .hint("mend or move that line; it is still in the file")
+}

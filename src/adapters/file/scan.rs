@@ -1,0 +1,140 @@
+//! A pass over a queue's file. Reading holds nothing, so any number of looks can run at once.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::queue::{QueueFile, Snapshot};
+use super::removed::{Identity, Removed, compact};
+use super::{blocking, lines};
+use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan};
+use crate::error::{Error, Result};
+
+pub struct FileScan(Arc<Pass>);
+
+struct Pass {
+    snapshot: Snapshot,
+    identity: Identity,
+    depth: u64,
+    leased: bool,
+    position: Mutex<u64>,
+    /// Where later arrivals have been read up to.
+    tail: Mutex<u64>,
+}
+
+impl FileScan {
+    pub fn open(queue: QueueFile, leased: bool) -> Result<Self> {
+        let snapshot = queue.snapshot()?;
+        let identity = Identity::of(&snapshot.file, snapshot.end)
+            .map_err(|cause| queue.failure("read", &cause))?;
+        let (depth, tail) = (snapshot.depth()?, Mutex::new(snapshot.end));
+        Ok(Self(Arc::new(Pass {
+            snapshot,
+            identity,
+            depth,
+            leased,
+            position: Mutex::new(0),
+            tail,
+        })))
+    }
+
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Pass) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let pass = Arc::clone(&self.0);
+        blocking(move || work(&pass)).await
+    }
+}
+
+impl Pass {
+    fn read(&self) -> Result<Read> {
+        let position = &mut *self.position.lock();
+        while *position < self.snapshot.end {
+            let letters = lines::read(&self.snapshot, position, self.snapshot.end)?;
+            if !letters.is_empty() {
+                return Ok(Read::Letters(letters));
+            }
+        }
+        Ok(Read::End(Coverage::Complete))
+    }
+
+    /// The file's length now, if it is still the file that the pass began on.
+    fn length(&self) -> Result<u64> {
+        let queue = &self.snapshot.queue;
+        let _lock = queue.lock_to_read();
+        let now = File::open(queue.path()).and_then(|file| Ok((file.metadata()?.len(), file)));
+        match now.map_err(|cause| queue.failure("read", &cause))? {
+            (length, file) if self.identity.fits(&file) => Ok(length),
+            _ => Err(Error::failed(format!(
+                "another program rewrote {} during the run",
+                queue.path().display()
+            ))
+            .hint("only append to a queue while dlq is changing it")),
+        }
+    }
+
+    fn arrivals(&self) -> Result<Arrivals> {
+        let (end, tail) = (self.length()?, &mut *self.tail.lock());
+        let mut arrivals = Arrivals::default();
+        while *tail < end && arrivals.letters.len() < 10_000 {
+            arrivals
+                .letters
+                .extend(lines::read(&self.snapshot, tail, end)?);
+        }
+        Ok(arrivals)
+    }
+}
+
+#[async_trait]
+impl Scan for FileScan {
+    fn depth(&self) -> Option<u64> {
+        Some(self.0.depth)
+    }
+
+    async fn read(&self) -> Result<Read> {
+        self.with(Pass::read).await
+    }
+
+    async fn keep(&self, _letters: Vec<Letter>) -> Result<()> {
+        Ok(())
+    }
+
+    async fn remove(
+        &self,
+        letters: &[Removable],
+        _why: Removal<'_>,
+    ) -> Result<Vec<(Receipt, String)>> {
+        let mut ranges = Removed::default();
+        letters
+            .iter()
+            .map(Removable::receipt)
+            .for_each(|Receipt(start, end)| ranges.add(start, end));
+        self.with(move |pass| {
+            let queue = &pass.snapshot.queue;
+            pass.length()?;
+            ranges
+                .log(queue, pass.identity)
+                .map_err(|cause| queue.failure("remove from", &cause))?;
+            Ok(Vec::new())
+        })
+        .await
+    }
+
+    async fn arrivals(&self) -> Result<Arrivals> {
+        self.with(Pass::arrivals).await
+    }
+
+    async fn close(&self) -> Result<()> {
+        if !self.0.leased {
+            return Ok(());
+        }
+        self.with(|pass| {
+            compact(&pass.snapshot.queue)
+                .map_err(|cause| pass.snapshot.queue.failure("rewrite", &cause))
+        })
+        .await
+    }
+}
