@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::config::retry::RetryConfig;
 use aws_sdk_sqs::config::timeout::TimeoutConfig;
-use aws_sdk_sqs::config::{Builder, StalledStreamProtectionConfig};
+use aws_sdk_sqs::config::{Builder, SharedCredentialsProvider, StalledStreamProtectionConfig};
 use aws_types::service_config::ServiceConfigKey;
 use url::Url;
 
@@ -42,7 +44,14 @@ impl Clients {
         if let Some(profile) = &connection.aws_profile {
             loader = loader.profile_name(profile);
         }
-        let config = loader.load().await;
+        let mut config = loader.load().await;
+        if let Some(profile) = &connection.aws_profile {
+            // The chain would prefer keys left in the environment, perhaps of another account.
+            let settings = ProviderConfig::without_region().with_region(config.region().cloned());
+            let named = ProfileFileCredentialsProvider::builder().configure(&settings);
+            let named = SharedCredentialsProvider::new(named.profile_name(profile).build());
+            config = config.into_builder().credentials_provider(named).build();
+        }
         Ok(Self {
             endpoint: custom_endpoint(&config)?,
             config,

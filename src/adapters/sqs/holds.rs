@@ -302,12 +302,17 @@ impl Holds {
                     let entry = DeleteMessageBatchRequestEntry::builder().id(n.to_string());
                     entry.receipt_handle(handle).build()
                 };
+                let mut attempts = 0;
                 let reply = call("DeleteMessage", self.queue.name(), patience, || {
+                    attempts += 1;
                     let request = client.delete_message_batch().queue_url(url);
                     let entries = numbered().flat_map(entry).collect();
                     request.set_entries(Some(entries)).send()
                 });
-                Ok(reply.await?.failed)
+                let mut failed = reply.await?.failed;
+                // Some servers refuse the handle of a message that a lost attempt has deleted.
+                failed.retain(|entry| attempts == 1 || entry.code != "ReceiptHandleIsInvalid");
+                Ok(failed)
             }
         }
     }

@@ -50,6 +50,7 @@ pub async fn connect(connection: &Connection) -> Result<Arc<dyn Broker>> {
         clients: Clients::load(connection).await?,
         state_dir: connection.state_dir.clone(),
         origins: Arc::default(),
+        destinations: Mutex::default(),
         tenures: Mutex::default(),
     }))))
 }
@@ -61,6 +62,8 @@ struct Session {
     clients: Clients,
     state_dir: PathBuf,
     origins: Arc<Origins>,
+    /// By the home queue's URL and the target, so that a send goes where preflight looked.
+    destinations: Mutex<HashMap<(String, String), Address>>,
     /// By queue URL.
     tenures: Mutex<HashMap<String, Tenure>>,
 }
@@ -83,6 +86,11 @@ impl Session {
             Some(address) => address,
             None => Address::parse(target)?.beside(&home.address),
         };
+        let key = (home.url.clone(), target.to_owned());
+        let address = lock(&self.destinations)
+            .entry(key)
+            .or_insert(address)
+            .clone();
         self.clients.open(&address).await
     }
 

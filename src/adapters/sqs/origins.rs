@@ -11,8 +11,13 @@ use crate::message::Message;
 
 #[derive(Default)]
 pub struct Origins {
-    /// `None` once a name has been seen in two places.
-    by_name: Mutex<HashMap<String, Option<Address>>>,
+    by_name: Mutex<HashMap<String, Origin>>,
+}
+
+struct Origin {
+    first: Address,
+    /// The name has been seen in another place too.
+    contested: bool,
 }
 
 impl Origins {
@@ -20,19 +25,24 @@ impl Origins {
         let arn = message.properties.text(SOURCE_ARN);
         let arn = arn.or_else(|| message.headers.text("TARGET_ARN"));
         if let Some(address) = arn.and_then(Address::from_arn) {
-            let mut by_name = lock(&self.by_name);
-            match by_name.get_mut(&address.name) {
-                Some(known) => drop(known.take_if(|known| *known != address)),
-                None => drop(by_name.insert(address.name.clone(), Some(address))),
-            }
+            lock(&self.by_name)
+                .entry(address.name.clone())
+                .and_modify(|origin| origin.contested |= origin.first != address)
+                .or_insert(Origin {
+                    first: address,
+                    contested: false,
+                });
         }
     }
 
     pub fn find(&self, name: &str) -> Option<Address> {
-        lock(&self.by_name).get(name)?.clone()
+        Some(lock(&self.by_name).get(name)?.first.clone())
     }
 
-    pub fn is_ambiguous(&self, name: &str) -> bool {
-        lock(&self.by_name).get(name) == Some(&None)
+    /// Whether some message means by `name` another queue than the one with these addresses.
+    pub fn disputes(&self, name: &str, addresses: &[Address]) -> bool {
+        lock(&self.by_name)
+            .get(name)
+            .is_some_and(|origin| origin.contested || !addresses.contains(&origin.first))
     }
 }

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use aws_sdk_sqs::types::QueueAttributeName as Name;
 
 use super::Session;
+use super::address::Address;
 use super::call::{Cause, Patience, call};
 use super::convert::{self, MAX_ATTRIBUTES, MESSAGE_ID, SENT_AT, SOURCE_ARN};
 use super::origins::Origins;
@@ -19,6 +20,8 @@ use crate::message::{BrokerKind, Mark, Text};
 pub struct SqsTarget {
     /// `None` if it is missing or denied.
     queue: Option<Arc<Queue>>,
+    /// As it was asked for, and as it calls itself.
+    addresses: Vec<Address>,
     origins: Arc<Origins>,
     max_bytes: usize,
     info: TargetInfo,
@@ -28,6 +31,7 @@ impl SqsTarget {
     pub async fn examine(session: &Session, home: &Queue, route: &Route) -> Result<Self> {
         let mut target = Self {
             queue: None,
+            addresses: Vec::new(),
             origins: session.origins.clone(),
             max_bytes: MAX_BYTES,
             info: TargetInfo::default(),
@@ -71,6 +75,8 @@ impl SqsTarget {
             );
             self.find(Concern::Warning, text);
         }
+        self.addresses.push(queue.address.clone());
+        self.addresses.extend(own.address());
         self.queue = Some(queue.clone());
         permitted
     }
@@ -179,7 +185,7 @@ impl Target for SqsTarget {
             Verdict::Leave(format!(
                 "it has no message group, which the FIFO queue {target} needs"
             ))
-        } else if self.origins.is_ambiguous(target) {
+        } else if self.origins.disputes(target, &self.addresses) {
             Verdict::Leave(format!(
                 "messages name a queue {target} in several accounts or regions; give --to an ARN"
             ))
