@@ -16,5 +16,7 @@ mod rigs;
 mod scenarios;
 #[cfg(feature = "rabbitmq")]
 mod secrets;
+#[cfg(feature = "sqs")]
+mod sqs;
 mod suite;
 mod watch;
