@@ -56,12 +56,18 @@ fn run(cli: Cli, name: &str) -> Result<Exit> {
 /// Only our own events are logged: the client crates log frames, requests and credentials.
 fn start_logs(verbosity: u8) {
     let level = match verbosity {
-        0 => return,
+        0 => Level::WARN,
         1 => Level::DEBUG,
         _ => Level::TRACE,
     };
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    // Adapters cannot reach the terminal, so their warnings to the operator come this way.
+    let layer = match verbosity {
+        0 => layer.without_time().with_target(false).boxed(),
+        _ => layer.boxed(),
+    };
     tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(layer)
         .with(Targets::new().with_target("dlq", level))
         .init();
 }

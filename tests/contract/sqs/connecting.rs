@@ -1,9 +1,12 @@
 //! Names, URLs, ARNs and profiles, and errors that tell their causes apart.
 
+use std::io::{self, Write};
+use std::net::TcpListener;
+
 use serde_json::json;
 
 use super::*;
-use crate::support::{Brokers, closed_address};
+use crate::support::closed_address;
 
 #[test]
 fn a_url_or_an_arn_brings_its_region_and_account() {
@@ -82,6 +85,18 @@ fn a_profile_gives_the_region_and_the_credentials() {
     sandbox.dlq(&format!("{look} typo")).exits(1).says("typo");
 }
 
+/// The address of a server that answers one connection in plain HTTP.
+fn plain_server() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    std::thread::spawn(move || {
+        let (mut client, _) = listener.accept()?;
+        client.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n")?;
+        io::copy(&mut client, &mut io::sink())
+    });
+    address
+}
+
 #[test]
 fn each_way_of_not_getting_through_has_its_own_error() {
     let rig = SqsRig::standard();
@@ -96,9 +111,7 @@ fn each_way_of_not_getting_through_has_its_own_error() {
         at(format!("http://{}.invalid", "x".repeat(70))),
         "DNS lookup",
     );
-    // A server of the tests whose certificate is from a private CA.
-    let untrusted = Brokers::shared().get("RABBITMQ_TLS_MANAGEMENT").to_owned();
-    fails(at(untrusted), "TLS handshake");
+    fails(at(format!("https://{}", plain_server())), "TLS handshake");
     fails(without_keys(Sandbox::on(&rig)), "no usable AWS credentials");
     for (status, code, cause) in [
         (403, "InvalidClientTokenId", "authentication failed"),

@@ -34,11 +34,8 @@ fn a_message_with_ten_attributes_never_loses_one_or_its_only_id() {
         let copy = copies.iter().find(|one| one.body == original.body).unwrap();
         assert_eq!(copy.app_headers(), original.app_headers());
         let [old, new] = [original, copy].map(|one| one.message_id.as_deref().unwrap());
-        let files = operator.sandbox.state_files_with(new);
-        let records = files.iter().flat_map(std::fs::read_to_string);
-        let record = records.collect::<String>();
-        let mut lines = record.lines();
-        assert!(lines.any(|line| line.contains(old) && line.contains(new)));
+        let record = operator.run(&format!("audit --id {old} --format json"));
+        record.ok().says(new);
     }
     assert_untouched(&rig, 1);
 
