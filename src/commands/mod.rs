@@ -7,6 +7,7 @@ mod change;
 mod check;
 mod completions;
 pub mod context;
+mod demo;
 mod discard;
 mod doctor;
 mod dry_run;
@@ -67,6 +68,7 @@ enum Command {
     Approve(approve::Args),
     Audit(audit::Args),
     Prune(prune::Args),
+    Demo(demo::Args),
     Completions(completions::Args),
     List(list::Args),
     Check(Box<check::Args>),
@@ -89,6 +91,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,
             Self::Prune(args) => prune::run(args, context).await,
+            Self::Demo(args) => demo::run(args, context).await,
             Self::Completions(args) => completions::run(args, context).await,
             Self::List(args) => list::run(args, context).await,
             Self::Check(args) => check::run(*args, context).await,

@@ -4,4 +4,5 @@
 pub mod support;
 
 mod controls;
+mod demo;
 mod watch;
