@@ -111,17 +111,15 @@ fn next_steps(
         });
         line.map(|line| (label.to_owned(), line))
     };
-    let inspect = step("See its messages", "inspect");
-    let steps = match biggest.class {
-        Some(Class::Transient | Class::Backpressure) => {
-            [inspect, step("Rehearse its replay", "dry-run")]
-        }
-        _ => [None, inspect],
-    };
+    let mut steps = vec![step("See the biggest group's messages", "inspect")];
+    if matches!(biggest.class, Some(Class::Transient | Class::Backpressure)) {
+        steps.push(step("Rehearse their replay", "dry-run"));
+    } else if by.is_empty() && biggest.common.iter().any(|common| common.share < 1.0) {
+        let split = step("Split them by the shape of their bodies", "group");
+        steps.push(split.map(|(label, line)| (label, line + " --by shape")));
+    }
     let mut steps: Vec<_> = steps.into_iter().flatten().collect();
-    if let Some((label, _)) = steps.first_mut() {
-        *label = label.replace("its", "the biggest group's");
-    } else {
+    if steps.is_empty() {
         let words = ["inspect", &look.queue.address];
         steps.push(("See the messages".into(), context.command_line(&words)));
     }

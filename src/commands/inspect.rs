@@ -21,7 +21,7 @@ const VIEWS_AT_ONCE: usize = 64;
 const EXAMPLES: &str = "\
 Examples:
   dlq inspect orders.dlq
-  dlq inspect orders.dlq --group 3fa9c21b --limit 5
+  dlq inspect orders.dlq --group k7rw2xqd --limit 5
   dlq inspect orders.dlq --id order-1042 --reveal
   dlq inspect orders.dlq --where '.currency == null' --all --format jsonl";
 

@@ -168,14 +168,17 @@ impl Filter {
 
     fn matches_time(&self, envelope: &Envelope) -> bool {
         let is_late_enough = |at| self.since.is_none_or(|since| at >= since);
-        match (envelope.failed_at, envelope.sent_at) {
+        match (
+            envelope.failed_at,
+            envelope.first_failed_at.or(envelope.sent_at),
+        ) {
             _ if self.since.is_none() && self.until.is_none() => true,
             // Times are shown in whole seconds, and one that is pasted back must match.
             (Some(at), _) => {
                 is_late_enough(at) && self.until.is_none_or(|t| at.as_second() <= t.as_second())
             }
-            // What was sent after a time also failed after it.
-            (None, Some(sent)) if self.until.is_none() && is_late_enough(sent) => true,
+            // What was sent, or first failed, after a time also failed last after it.
+            (None, Some(earlier)) if self.until.is_none() && is_late_enough(earlier) => true,
             (None, _) => passed_over(&self.undated),
         }
     }

@@ -122,10 +122,10 @@ impl<'a> Comparison<'a> {
         let others = self.others(group, |other| {
             other.get(subject).map_or(0, |s| s.having(hash))
         });
-        // A field that the others lack altogether marks another kind of message, not a cause.
+        // That the others have no value there is their trait, or makes them another kind of message.
         let is_comparable = matches!(subject.place, Place::Envelope(_))
             || self
-                .others(group, |other| other.present(subject))
+                .sound_elsewhere(group, subject, None)
                 .is_none_or(|share| share > 0.5);
         (is_comparable && others.is_none_or(|share| sets_apart(group, share))).then(|| Common {
             value,
@@ -144,14 +144,11 @@ impl<'a> Comparison<'a> {
             let others = self.others(group, |other| {
                 other.get(subject).map_or(0, |s| s.count(kind))
             });
-            let elsewhere = self
-                .others(group, |other| other.present(subject))
-                .unwrap_or(0.0);
             let is_telling = match others {
                 Some(others) if share == 1.0 => {
-                    sets_apart(group, others)
-                        && (others < elsewhere * MAX_SHARE_OF_OTHERS
-                            || kind.is_flaw() && others == 0.0)
+                    let is_odd = kind != Kind::Of("object")
+                        && self.sound_elsewhere(group, subject, Some(kind)) > Some(0.5);
+                    sets_apart(group, others) && (kind.is_flaw() || is_odd)
                 }
                 Some(others) => kind.is_flaw() && share >= 0.5 && others < share / 5.0,
                 None => {
@@ -161,6 +158,20 @@ impl<'a> Comparison<'a> {
                 }
             };
             is_telling.then(|| self.common(subject, kind.name(), share, others))
+        })
+    }
+
+    /// The share of the others that have a sound value there, of any kind but `except`.
+    fn sound_elsewhere(
+        &self,
+        group: &Profile,
+        subject: &Subject,
+        except: Option<Kind>,
+    ) -> Option<f64> {
+        self.others(group, |other| {
+            let kinds = other.get(subject).into_iter().flat_map(Stats::kinds);
+            let kinds = kinds.filter(|(kind, _)| Some(*kind) != except && !kind.is_flaw());
+            kinds.map(|(_, count)| count).sum()
         })
     }
 
@@ -193,7 +204,8 @@ impl<'a> Comparison<'a> {
 }
 
 fn sets_apart(group: &Profile, share_of_others: f64) -> bool {
-    let by_chance = share_of_others.powi(group.sampled() as i32);
+    // Two messages can share anything, however rare it is elsewhere.
+    let by_chance = share_of_others.max(0.2).powi(group.sampled() as i32);
     share_of_others <= MAX_SHARE_OF_OTHERS && by_chance < CHANCE
 }
 

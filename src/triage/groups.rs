@@ -49,6 +49,7 @@ struct Tally {
     example: Option<Box<Example>>,
     /// For each of [`Field::TRACKED`], the hash of its value for as long as all messages agree.
     agreed: [Option<u64>; Field::TRACKED.len()],
+    first_failed: Extremes,
     failed: Extremes,
     sent: Extremes,
     stored: Extremes,
@@ -143,11 +144,17 @@ impl Groups {
                 *agreed = (is_first || *agreed == Some(hash)).then_some(hash);
             }
         }
-        tally.failed.include(envelope.first_failed_at);
+        tally
+            .first_failed
+            .include(envelope.first_failed_at.or(envelope.failed_at));
         tally.failed.include(envelope.failed_at);
         tally.sent.include(envelope.sent_at);
         tally.stored.include(letter.stored_at);
-        if let Some(at) = envelope.failed_at.or(envelope.sent_at) {
+        if let Some(at) = envelope
+            .failed_at
+            .or(envelope.first_failed_at)
+            .or(envelope.sent_at)
+        {
             tally.histogram.add(at);
         }
         if tally.count == if tally.is_late { LATE_EXAMPLE } else { 1 } {

@@ -48,7 +48,7 @@ pub fn blocks(report: &Report) -> Vec<Block> {
         )));
     }
     for group in cut(DESCRIBED).0 {
-        blocks.push(Block::Heading(title(group)));
+        blocks.push(Block::Heading(title(group, listed)));
         blocks.push(Block::Facts(facts(group)));
     }
     blocks
@@ -88,20 +88,26 @@ fn overview(groups: &[Group]) -> Table {
         ]
     };
     if !groups[0].by.is_empty() {
-        let names = groups[0]
-            .by
-            .keys()
-            .map(|name| match name.starts_with(['.', 'h']) {
-                true => name.clone(),
-                false => name.to_uppercase().replace('_', " "),
-            });
-        let names = names.map(|name| &*name.leak());
-        let row = |group: &Group| {
-            let labels = group.by.values().map(|label| or_dash(label.as_deref()));
-            labels.chain(figures(group)).collect()
+        let heading = |name: &String| match name.starts_with(['.', 'h']) {
+            true => &*name.clone().leak(),
+            false => name.to_uppercase().replace('_', " ").leak(),
         };
+        let shown = if groups[0].by.contains_key("class") {
+            2
+        } else {
+            3
+        };
+        let row = |group: &Group| {
+            let labels = labels(group, groups).map(|(_, label)| or_dash(label.as_deref()));
+            labels
+                .chain(figures(group).into_iter().take(shown))
+                .collect()
+        };
+        let columns = groups[0].by.keys().map(heading);
         return Table {
-            columns: names.chain(["COUNT", "SHARE", "CLASS"]).collect(),
+            columns: columns
+                .chain(["COUNT", "SHARE", "CLASS"].into_iter().take(shown))
+                .collect(),
             rows: groups.iter().map(row).collect(),
         };
     }
@@ -134,9 +140,31 @@ fn overview(groups: &[Group]) -> Table {
     table
 }
 
-fn title(group: &Group) -> String {
+/// A group's value for each `--by`. Of a shape, only what tells it from the listed others.
+fn labels<'a>(
+    group: &'a Group,
+    listed: &'a [Group],
+) -> impl Iterator<Item = (&'a str, Option<String>)> {
+    let leaves = |group: &'a Group| {
+        let shape = group.by.get("shape").into_iter().flatten();
+        shape.flat_map(|shape| shape.split(", "))
+    };
+    let listed = &listed[..listed.len().min(LISTED)];
+    let is_own = move |leaf: &&str| !listed.iter().all(|other| leaves(other).any(|l| l == *leaf));
+    group.by.iter().map(move |(name, label)| {
+        let differs = name == "shape" && listed.iter().any(|other| other.by[name] != *label);
+        let label = match differs.then(|| leaves(group).filter(is_own).collect::<Vec<_>>()) {
+            Some(own) if own.is_empty() => Some("only the fields that all have".into()),
+            Some(own) => Some(own.join(", ")),
+            None => label.clone(),
+        };
+        (name.as_str(), label)
+    })
+}
+
+fn title(group: &Group, listed: &[Group]) -> String {
     let count = ui::counted(group.count, "message");
-    let label = |(name, value): (&String, &Option<String>)| {
+    let label = |(name, value): (&str, Option<String>)| {
         format!(
             "{name} {}",
             ui::clip(value.as_deref().unwrap_or("not set"), 40)
@@ -144,7 +172,10 @@ fn title(group: &Group) -> String {
     };
     let name = match group.by.is_empty() {
         true => format!("Group {}", or_dash(group.group.as_deref())),
-        false => group.by.iter().map(label).collect::<Vec<_>>().join(", "),
+        false => labels(group, listed)
+            .map(label)
+            .collect::<Vec<_>>()
+            .join(", "),
     };
     match &group.source {
         Some(source) => format!("{name}: {count} from {}", ui::clip(source, LABEL_COLUMNS)),
@@ -159,11 +190,16 @@ fn facts(group: &Group) -> Vec<(&'static str, String)> {
         _ => ui::cause(group.reason.as_deref(), group.error.as_deref()),
     };
     facts.push(("Cause", ui::clip(&cause, ERROR_COLUMNS)));
-    let failed = group.first_failed_at.zip(group.last_failed_at);
+    let failed = group
+        .first_failed_at
+        .map(|first| (first, group.last_failed_at));
     match (failed, group.first_sent_at.zip(group.last_sent_at)) {
-        (Some((first, last)), _) if first == last => facts.push(("Failed", ui::moment(first))),
+        (Some((first, last)), _) if Some(first) == last => {
+            facts.push(("Failed", ui::moment(first)))
+        }
         (Some((first, last)), _) => {
-            facts.extend([("First", ui::moment(first)), ("Last", ui::moment(last))]);
+            let last = last.map_or_else(|| "not recorded".into(), ui::moment);
+            facts.extend([("First", ui::moment(first)), ("Last", last)]);
         }
         (None, Some((first, last))) => {
             facts.extend([

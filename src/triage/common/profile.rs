@@ -18,7 +18,7 @@ const MAX_SUBJECTS: usize = 300;
 const MAX_PATH: usize = 200;
 const MAX_ITEMS: usize = 5;
 const MAX_VISITS: usize = 2_000;
-const MAX_VALUES: usize = 6;
+const MAX_VALUES: usize = 12;
 const LONGEST_VALUE: usize = 100;
 
 #[derive(Default)]
@@ -239,15 +239,18 @@ fn is_known(value: &str, envelope: &Envelope) -> bool {
         || [envelope.key.as_deref(), envelope.error.as_deref()].contains(&Some(value))
 }
 
+/// When the list is full its rarest item makes way, so a value that turns up late is still counted.
 fn note_in<T: PartialEq>(counts: &mut Vec<(T, Count)>, item: T, message: u32) {
-    let known = counts.iter().position(|(known, _)| *known == item);
-    let index = known.unwrap_or(counts.len());
-    if known.is_none() && index < MAX_VALUES {
-        counts.push((item, Count::default()));
+    if let Some((_, count)) = counts.iter_mut().find(|(known, _)| *known == item) {
+        return count.note(message);
     }
-    if let Some((_, count)) = counts.get_mut(index) {
-        count.note(message);
+    if counts.len() == MAX_VALUES {
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse((count.messages, count.last_message)));
+        counts.pop();
     }
+    let mut count = Count::default();
+    count.note(message);
+    counts.push((item, count));
 }
 
 fn count_in<T: PartialEq>(counts: &[(T, Count)], item: &T) -> u32 {

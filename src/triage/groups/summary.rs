@@ -121,8 +121,12 @@ impl Groups {
                 by: self.by.iter().map(super::By::name).zip(labels).collect(),
                 error: envelope.error.clone().filter(|_| is_one_cause),
                 example_id: envelope.id.clone(),
-                first_failed_at: tally.failed.first().map(whole_seconds),
-                last_failed_at: tally.failed.last().map(whole_seconds),
+                first_failed_at: tally.first_failed.first().map(whole_seconds),
+                last_failed_at: tally
+                    .failed
+                    .last()
+                    .map(|at| tally.first_failed.last().map_or(at, |first| first.max(at)))
+                    .map(whole_seconds),
                 first_sent_at: tally.sent.first().map(whole_seconds),
                 last_sent_at: tally.sent.last().map(whole_seconds),
                 expires_at: tally

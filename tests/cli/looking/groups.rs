@@ -68,6 +68,8 @@ fn a_group_says_what_broke_since_when_and_what_sets_it_apart() {
         [".tax missing", ".currency null", "header:region value"]
     );
 
+    assert_eq!(common(&found[0]), [""; 0]);
+
     let timeline = &found[1]["timeline"];
     let start: jiff::Timestamp = timeline["start"].as_str().unwrap().parse().unwrap();
     let cell =
@@ -103,7 +105,13 @@ fn with_no_error_recorded_the_bodies_give_the_diagnosis() {
     };
     let (_rig, sandbox) = queue_of(&(0..40).map(line).collect::<Vec<_>>());
     let output = sandbox.dlq("group orders.dlq").ok();
-    output.says(".price.currency is null in 75%");
+    output
+        .says(".price.currency is null in 75%")
+        .says("--by shape");
+    let table = sandbox.dlq("group orders.dlq --by shape").ok();
+    table
+        .says("\n.price.currency null ")
+        .never_says(".n number");
     let shapes = groups(&sandbox, "--by shape");
     assert_eq!(column(&shapes, "count"), json!([30, 10]));
     assert_eq!(shapes[0]["by"]["shape"], ".n number, .price.currency null");
@@ -166,6 +174,17 @@ fn one_message_in_full_has_its_deaths_and_stack_trace() {
         .says("rejected, in orders")
         .says("at com.shop.Orders.take(Orders.java:7)")
         .says(r#""currency": null"#);
+}
+
+#[test]
+fn a_repeated_death_dates_only_the_first_failure() {
+    let mut line = rejected("a", 0, "{}");
+    line["headers"][0][1][0]["count"] = 3.into();
+    let (_rig, sandbox) = queue_of(&[line]);
+    let group = &groups(&sandbox, "--since 2026-03-04")[0];
+    assert_eq!(group["first_failed_at"], "2026-03-04T05:00:00Z");
+    assert_eq!(group["last_failed_at"], Value::Null);
+    assert!(groups(&sandbox, "--until 2026-03-05").is_empty());
 }
 
 #[test]
