@@ -166,7 +166,7 @@ fn describe(file: &PlanFile) -> Page {
         ("Messages", Some(some_ids(plan))),
         ("Targets", Some(targets(plan))),
         ("Flags", Some(flags.describe().join(" "))),
-        // Whoever runs the plan runs this, so it is not approved unseen.
+        // Already a hash, which `describe` would hash again.
         ("Probe", plan.flags.probe.clone()),
         ("Edit", edit),
         ("Expires", Some(ui::moment(plan.expires))),

@@ -15,7 +15,7 @@ use super::context::Context;
 use crate::config::Role;
 use crate::error::{Error, Exit, Result};
 use crate::select::time;
-use crate::ui::{self, Block, Format, Listing, Page, Table};
+use crate::ui::{self, Block, Format, Listing, Page};
 use message::Trail;
 
 const EXAMPLES: &str = "\
@@ -28,8 +28,23 @@ Examples:
 const TABLE_ROWS: usize = 50;
 const BATCH_ROWS: usize = 1000;
 const MAIN_MEMBERS: [&str; 5] = ["at", "actor", "action", "queue", "operation"];
-const CONTEXT_MEMBERS: [&str; 7] = [
-    "login", "host", "config", "broker", "prev", "hash", "messages",
+/// The details that people are shown; the other formats have them all.
+const SUMMARY_MEMBERS: [&str; 15] = [
+    "cause",
+    "why",
+    "selection",
+    "flags",
+    "selected",
+    "sent",
+    "resolved",
+    "failed_again",
+    "discarded",
+    "quarantined",
+    "restored",
+    "left",
+    "stopped",
+    "author",
+    "approver",
 ];
 
 /// Show who did what on this machine, or check that the record is intact
@@ -228,32 +243,28 @@ fn row(line: &[u8], trail: &Trail, format: Format) -> Map<String, Value> {
         .collect()
 }
 
+/// A log and not a grid, whose columns would break IDs and times across lines.
 fn page(events: &[Map<String, Value>], total: u64, trail: &Trail) -> Page {
-    let cells = |event: &Map<String, Value>| {
-        let mut cells = MAIN_MEMBERS
-            .map(|name| event.get(name).map(text).unwrap_or_default())
-            .to_vec();
-        cells[0] = cells[0].parse().map(ui::moment).unwrap_or_default();
-        let is_detail =
-            |name: &str| !MAIN_MEMBERS.contains(&name) && !CONTEXT_MEMBERS.contains(&name);
-        let details = event.iter().filter(|(name, _)| is_detail(name)).filter_map(
-            |(name, value)| match text(value) {
-                value if value.is_empty() => None,
-                _ if *value == true => Some(name.clone()),
-                value => Some(format!("{name}: {value}")),
-            },
-        );
-        cells.push(details.collect::<Vec<_>>().join("; "));
-        cells
-    };
-    let mut blocks = vec![if events.is_empty() {
+    let mut lines = Vec::new();
+    for event in events {
+        let member = |name: &str| event.get(name).map(text).filter(|text| !text.is_empty());
+        let at = member("at")
+            .and_then(|at| at.parse::<Timestamp>().ok())
+            .map(|at| format!("{at:.0}"));
+        let main = at
+            .into_iter()
+            .chain(MAIN_MEMBERS[1..].iter().filter_map(|name| member(name)));
+        lines.push(main.collect::<Vec<_>>().join("  "));
+        let details = SUMMARY_MEMBERS
+            .iter()
+            .filter_map(|name| Some(format!("{name}: {}", member(name)?)));
+        let details: Vec<_> = details.collect();
+        lines.extend((!details.is_empty()).then(|| format!("    {}", details.join("; "))));
+    }
+    let mut blocks = vec![if lines.is_empty() {
         Block::Line("No event matches.".to_owned())
     } else {
-        let columns = vec!["Time", "Actor", "Action", "Queue", "Operation", "Details"];
-        Block::Table(Table {
-            columns,
-            rows: events.iter().map(cells).collect(),
-        })
+        Block::Code(lines)
     }];
     if total > events.len() as u64 {
         let total = ui::counted(total, "event");
@@ -268,7 +279,7 @@ fn page(events: &[Map<String, Value>], total: u64, trail: &Trail) -> Page {
 
 fn text(value: &Value) -> String {
     match value {
-        Value::Null | Value::Bool(false) => String::new(),
+        Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
         other => other.to_string(),

@@ -4,6 +4,7 @@ use super::change::Outcome;
 use super::context::Context;
 use super::report::outcome;
 use crate::broker::{Claim, Holder};
+use crate::config::Role;
 use crate::error::{Exit, Result};
 use crate::journal::run::{Run, records};
 use crate::ui::{Block, Page, Report};
@@ -61,6 +62,8 @@ impl HolderView {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit> {
+    let queue = args.queue.as_deref().unwrap_or_default();
+    context.require(Role::Metadata, "status", queue)?;
     let mut status = Status {
         queue: None,
         held: None,

@@ -166,7 +166,7 @@ impl From<toml::de::Error> for Mistake {
         let (cause, hint) = unknown_name(message).unwrap_or_else(|| {
             let cause = match message.rsplit_once(", expected ") {
                 // serde would quote the value.
-                Some((_, wanted)) if message.starts_with("invalid type") => {
+                Some((_, wanted)) if message.starts_with("invalid ") => {
                     format!("expected {}", in_plain_words(wanted))
                 }
                 _ => message.to_owned(),

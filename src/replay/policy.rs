@@ -11,7 +11,7 @@ use crate::journal::run::Action;
 use crate::message::{Class, Envelope};
 
 /// Unset means no rule.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     pub owner: Option<String>,
     pub runbook: Option<String>,
@@ -82,6 +82,21 @@ pub enum Objection {
 }
 
 impl Policies {
+    /// Whether moving messages to a queue of one's choice could get round a rule.
+    pub fn restrict_changes(&self) -> bool {
+        let event_types = self.event_types.iter().map(|(_, policy)| policy);
+        event_types.chain([&self.queue]).any(|policy| {
+            let descriptive = Policy {
+                owner: policy.owner.clone(),
+                runbook: policy.runbook.clone(),
+                review_deadline: policy.review_deadline,
+                quarantine_queue: policy.quarantine_queue.clone(),
+                ..Policy::default()
+            };
+            *policy != descriptive
+        })
+    }
+
     pub fn subject(
         &self,
         envelope: &Envelope,

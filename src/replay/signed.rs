@@ -147,7 +147,7 @@ pub async fn sign(key_file: &Path, bytes: &[u8]) -> Result<String> {
     };
     let mut keygen = tokio::process::Command::new("ssh-keygen");
     keygen
-        .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
+        .args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"])
         .arg(key_file);
     keygen
         .stdin(stage().doing(|| "cannot write a temporary file")?)

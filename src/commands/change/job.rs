@@ -397,6 +397,10 @@ impl Job {
             _ => Role::Discard,
         };
         context.require(role, command, &queue.info.name)?;
+        // A queue of one's choice may be one that has a consumer.
+        if self.action == Action::Quarantine && self.request.flags.to.is_some() {
+            context.require(Role::Replay, command, &queue.info.name)?;
+        }
         let chosen_now = matches!(self.basis, Basis::Fresh);
         if chosen_now && (self.request.selection.reads_payloads() || self.request.edits()) {
             context.require(Role::Payload, command, &queue.info.name)?;

@@ -317,9 +317,11 @@ fn aim(context: &Context, queue: &Queue, job: &Job, run: &Text) -> Result<Aim> {
                 .quarantine_queue
                 .clone()
                 .unwrap_or_else(|| quarantine_name(queue.broker.kind(), &queue.info.name));
-            if policy.approve_release && to.as_ref().is_some_and(|to| *to != usual) {
+            if queue.settings.policy.restrict_changes()
+                && to.as_ref().is_some_and(|to| *to != usual)
+            {
                 return Err(Error::refused(format!(
-                    "policy guards the quarantine queue {usual}, so no other may stand in"
+                    "policy follows these messages to the quarantine queue {usual}, so no other may stand in"
                 ))
                 .hint("leave --to out"));
             }

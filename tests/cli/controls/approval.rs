@@ -135,7 +135,10 @@ fn a_used_plan_is_refused_even_when_its_messages_are_back() {
     let team = &signers.team;
     team.refuses(&format!("{DISCARD} --all"));
     signers.save_approved("dry-run orders.dlq --all --discard --why obsolete");
-    team.refuses(&signers.run("replay"));
+    team.oncall
+        .dlq(&signers.run("replay"))
+        .exits(2)
+        .says("is a discard");
     let id = text(&team.allows(&signers.run("discard"))["operation_id"]);
     let on_record = |event: &serde_json::Value| {
         event["actor"] == "oncall" && event["approver"] == "approver" && event["why"] == "obsolete"
@@ -337,7 +340,9 @@ fn an_edit_can_need_approval_where_a_plain_replay_does_not() {
 fn quarantine_is_left_only_by_an_approved_plan() {
     let signers = Signers::requiring("\"release\"");
     let team = &signers.team;
-    team.allows("quarantine orders.dlq --class permanent --why review --yes");
+    team.refuses("quarantine orders.dlq --all --to orders --why review --yes");
+    let moved = team.allows("quarantine orders.dlq --class permanent --why review --yes");
+    team.refuses(&format!("restore {} --yes", text(&moved["operation_id"])));
     team.refuses("replay orders.dlq.quarantine --all --no-guard --yes")
         .says("quarantine");
     team.refuses("discard orders.dlq.quarantine --all --why done --yes")
@@ -358,4 +363,14 @@ fn a_plan_runs_only_on_its_own_broker() {
     let unnamed = signers.team.colleague("oncall").without_env("DLQ_BROKER");
     unnamed.dlq(&signers.run("replay")).ok();
     assert_eq!(signers.team.rig.depth("orders"), 3);
+}
+
+#[test]
+fn quarantine_is_no_way_round_approval() {
+    let team = Signers::requiring("\"replay\", \"discard\"").team;
+    team.refuses("quarantine orders.dlq --all --to orders --why review --yes")
+        .says("policy");
+    team.allows("quarantine orders.dlq --all --why review --yes");
+    team.refuses("replay orders.dlq.quarantine --all --no-guard --yes");
+    team.refuses("discard orders.dlq.quarantine --all --why done --yes");
 }

@@ -107,3 +107,11 @@ fn a_resumed_run_is_bound_by_the_policy_too() {
     team.allows(&format!("replay --resume {id} --yes --rate 40"));
     assert_eq!(team.rig.depth("orders.dlq"), 0);
 }
+
+#[test]
+fn with_no_rule_to_get_round_any_queue_can_be_the_quarantine() {
+    let team = Team::with_rules("owner = \"billing\"");
+    team.rig.append("review", &[]);
+    team.allows("quarantine orders.dlq --all --to review --why review --yes");
+    assert_eq!(team.rig.depth("review"), 6);
+}

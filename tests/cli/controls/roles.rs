@@ -55,6 +55,8 @@ fn payload_reads_payloads_and_changes_nothing() {
 fn replay_and_discard_are_separate_and_do_not_search() {
     for (role, allowed, other) in [("replay", REDRIVE, DISCARD), ("discard", DISCARD, REDRIVE)] {
         let team = with_role(role);
+        team.refuses("quarantine orders.dlq --all --to orders --why review --yes")
+            .says("role");
         team.refuses(&format!("{other} --all")).says("role");
         team.refuses(&format!("{allowed} --grep planted"))
             .says("payload role");
@@ -65,7 +67,7 @@ fn replay_and_discard_are_separate_and_do_not_search() {
 #[test]
 fn someone_with_no_role_cannot_look() {
     let stranger = with_role("metadata");
-    for line in ["group orders.dlq", "list", "status", "audit"] {
+    for line in ["group orders.dlq", "list", "status orders.dlq", "audit"] {
         stranger
             .colleague("visitor")
             .dlq(line)
