@@ -86,26 +86,26 @@ impl Census {
             return sure.then_some(Ending::Complete);
         }
         let waited = self.quiet >= self.patience(now);
-        let seen = format!("saw {} of about {depth}", self.earlier);
         if !steady {
             None
         } else if behind_heads && (now.visible > 0 || !exact) {
             (hidden == 0 || !exact || !self.leased || waited).then(|| {
-                Ending::Blocked(format!(
-                    "{seen}: a FIFO queue shows only the head of each message group, at most 10 \
+                Ending::Blocked(
+                    "a FIFO queue shows only the head of each message group, at most 10 \
                      messages, until those are replayed, discarded or quarantined"
-                ))
+                        .to_owned(),
+                )
             })
         } else if !waited {
             None
         } else if hidden > 0 {
             Some(Ending::Partial(format!(
-                "{seen}: about {hidden} are in flight with another reader, or delayed; \
+                "about {hidden} are in flight with another reader, or delayed; \
                  try again when they are visible"
             )))
         } else {
             let why = format!(
-                "{seen}: SQS counts about {} more but does not deliver them; try again shortly",
+                "SQS counts about {} more but does not deliver them; try again shortly",
                 now.visible
             );
             // At its cap on messages in flight, SQS just answers with nothing.

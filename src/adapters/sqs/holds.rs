@@ -184,29 +184,33 @@ impl Holds {
         });
     }
 
-    /// Makes everything that is held visible again.
+    /// Makes everything that is held visible again. A hold that lapses meanwhile is as good.
     pub async fn release(&self) -> Result<()> {
         let time = hold_time(self.tally().held).as_secs();
         let overdue = self.handles(|hold| hold.fate == Fate::Overdue);
         // One that cannot be deleted is released with the rest.
         let _ = self.apply(Action::Delete, &overdue, Patience::URGENT).await;
-        let mut why = "SQS failed to release them".to_owned();
-        for _ in 0..5 {
-            let (show, handles) = (Action::Hide(Duration::ZERO), self.handles(|_| true));
-            if let Err(failure) = self.apply(show, &handles, Patience::URGENT).await {
-                why = failure.error.message;
-                break;
+        let give_up = Instant::now() + REGAIN;
+        let hidden = || self.handles(|hold| hold.lapses_at > Instant::now());
+        let (show, mut handles) = (Action::Hide(Duration::ZERO), self.handles(|_| true));
+        loop {
+            let outcome = self.apply(show, &handles, Patience::URGENT).await;
+            handles = hidden();
+            let held = handles.len();
+            if held == 0 {
+                return Ok(());
             }
-        }
-        match self.tally().held {
-            0 => Ok(()),
-            held => Err(Error::failed(format!(
-                "{held} messages of {} are still hidden: {why}",
-                self.queue.name()
-            ))
-            .hint(format!(
-                "none is lost; they reappear by themselves within {time} seconds"
-            ))),
+            if Instant::now() > give_up {
+                let why = outcome.err().map(|failure| failure.error.message);
+                let why = why.as_deref().unwrap_or("SQS failed to release them");
+                let name = self.queue.name();
+                let error =
+                    Error::failed(format!("{held} messages of {name} are still hidden: {why}"));
+                return Err(error.hint(format!(
+                    "none is lost; they reappear by themselves within {time} seconds"
+                )));
+            }
+            sleep(RECHECK).await;
         }
     }
 

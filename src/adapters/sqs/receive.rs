@@ -26,6 +26,8 @@ const AHEAD: usize = 2_000;
 const AHEAD_BYTES: usize = 32 << 20;
 /// Before a poll that follows a fruitless one, which may have been answered at once.
 const PAUSE: Duration = Duration::from_millis(100);
+/// A poll that takes this long met a busy server or an idle queue; more at once help neither.
+const SLOW: Duration = Duration::from_millis(700);
 
 /// What the receiver and the scan's callers share.
 pub struct Shared {
@@ -144,7 +146,7 @@ impl Receiver {
             }
             if shared.queue.is_fifo() && !inbox.has_ended() {
                 // A group may have opened, and a poll that is already waiting may not notice.
-                width = width.max(self.polls.len() + 1).min(2 * WIDTH);
+                width = (self.polls.len() + 1).clamp(width, width + 2);
                 (self.fruitless, inbox.census.quiet) = (false, Duration::ZERO);
             }
             self.removed = tally.removed;
@@ -184,7 +186,7 @@ impl Receiver {
             } else {
                 haul.earlier == BATCH
             };
-            self.width = if progress || full && ended {
+            self.width = if (progress || full && ended) && haul.took < SLOW {
                 (self.width + if census.fifo { 1 } else { 3 }).min(WIDTH)
             } else {
                 (self.width / 2).max(1)
@@ -192,7 +194,10 @@ impl Receiver {
             if progress {
                 census.quiet = Duration::ZERO;
             } else if self.polls.is_empty() {
-                census.quiet += haul.took.min(census.poll_wait() + PAUSE);
+                // A server that answers late may have let the wait run out without looking.
+                let wait = census.poll_wait() + PAUSE;
+                let late = haul.took > wait + SLOW;
+                census.quiet += if late { wait / 4 } else { haul.took.min(wait) };
             }
             !ended && self.polls.is_empty() && census.is_quiet()
         };

@@ -18,7 +18,13 @@ on_every_broker!(
 
 fn fill(rig: &dyn Rig) -> Vec<Letter> {
     let depth = if rig.kind() == Kind::Sqs { 2000 } else { 5000 };
-    let sent = letters("order", depth, &["TIMEOUT"]);
+    let mut sent = letters("order", depth, &["TIMEOUT"]);
+    if rig.dlq().ends_with(".fifo") {
+        // An ElasticMQ receive takes time in the square of the number of groups.
+        for (n, letter) in sent.iter_mut().enumerate() {
+            letter.key = format!("cust-{}", n % 40);
+        }
+    }
     rig.dead_letter(&sent);
     sent
 }

@@ -1,5 +1,8 @@
 //! Preflight, SQS's limits on a message, and sends that fail or go unanswered.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::*;
@@ -18,6 +21,28 @@ fn throttling_and_server_faults_on_any_call_are_waited_out() {
     });
     replay(&operator, "").ok();
     assert_moved_once(&rig, &ids);
+}
+
+#[test]
+fn a_distant_server_gets_many_calls_of_each_kind_at_once() {
+    const ACTIONS: [&str; 3] = ["ReceiveMessage", "SendMessage", "DeleteMessage"];
+    let rig = SqsRig::standard();
+    let ids = fill(&rig, 1000);
+    let peaks: Arc<[AtomicUsize; 3]> = Arc::default();
+    let (open, recorded) = (<[AtomicUsize; 3]>::default(), peaks.clone());
+    let (operator, _proxy) = behind(&rig, move |call| {
+        if let Some(kind) = ACTIONS.iter().position(|action| call.is(action)) {
+            let now = open[kind].fetch_add(1, Ordering::SeqCst) + 1;
+            recorded[kind].fetch_max(now, Ordering::SeqCst);
+            std::thread::sleep(Duration::from_millis(300));
+            open[kind].fetch_sub(1, Ordering::SeqCst);
+        }
+        call.forward()
+    });
+    replay(&operator, "").ok();
+    assert_moved_once(&rig, &ids);
+    println!("most at once, of {ACTIONS:?}: {peaks:?}");
+    assert!(peaks.iter().all(|peak| peak.load(Ordering::SeqCst) > 2));
 }
 
 #[test]

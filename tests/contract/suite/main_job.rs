@@ -11,14 +11,21 @@ use crate::support::{Consumer, Rig, letters, sorted_ids};
 on_every_rig!(one_cause_is_replayed_one_discarded_and_one_kept);
 
 fn one_cause_is_replayed_one_discarded_and_one_kept(rig: &dyn Rig) {
-    let sent = letters("order", 2000, CAUSES);
+    // Each is a group of its own, and an ElasticMQ receive takes time in the square of those.
+    let total = if rig.dlq().ends_with(".fifo") {
+        150
+    } else {
+        2000
+    };
+    let sent = letters("order", total, CAUSES);
     let of_cause = |n| ids_of(sent.iter().skip(n).step_by(CAUSES.len()));
+    let replayed = of_cause(0).len();
     rig.dead_letter(&sent);
     let consumer = Consumer::healthy(rig);
     let operator = Operator::on(rig);
 
     let groups = operator.json("group DLQ", 0);
-    assert_has(&groups, json!({"total": 2000, "complete": true}));
+    assert_has(&groups, json!({"total": total, "complete": true}));
     let groups = groups["groups"].as_array().unwrap();
     assert_eq!(groups.len(), 3);
     let group = |reason| {
@@ -33,7 +40,7 @@ fn one_cause_is_replayed_one_discarded_and_one_kept(rig: &dyn Rig) {
     let timeouts = format!("DLQ --group {} --rate 200 --watch 1s", group("TIMEOUT"));
     assert_has(
         &operator.json(&format!("dry-run {timeouts}"), 0),
-        json!({"selected": 667}),
+        json!({"selected": replayed}),
     );
     assert_eq!(consumer.count(), 0);
 
@@ -44,7 +51,7 @@ fn one_cause_is_replayed_one_discarded_and_one_kept(rig: &dyn Rig) {
     );
     assert_has(
         &replay,
-        json!({"selected": 667, "sent": 667, "resolved": 667, "failed_again": 0, "left": 0}),
+        json!({"selected": replayed, "sent": replayed, "resolved": replayed, "failed_again": 0, "left": 0}),
     );
     assert_eq!(sorted_ids(&consumer.accepted()), of_cause(0));
     for (n, handled) in (0..).zip(consumer.handled()) {
@@ -60,7 +67,7 @@ fn one_cause_is_replayed_one_discarded_and_one_kept(rig: &dyn Rig) {
     );
     assert_has(
         &operator.json(&duplicates, 0),
-        json!({"discarded": 666, "left": 0}),
+        json!({"discarded": total / 3, "left": 0}),
     );
     assert_eq!(take_pending(rig), of_cause(1));
 
