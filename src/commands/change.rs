@@ -126,6 +126,11 @@ impl Change<'_> {
     async fn leased(&mut self, lease: &dyn Lease) -> Result<(Record, History, Option<Stop>)> {
         lease.report("selecting".to_owned());
         self.job.refuse_a_used_plan(&self.state)?;
+        // Taking the lease can change them: it creates Kafka's ledger.
+        let queue = &mut self.queue;
+        if !queue.info.findings.is_empty() {
+            queue.info.findings = queue.broker.queue(&queue.address).await?.findings;
+        }
         // Permission to send is settled before a read can cost a message anything.
         let publisher = match self.job.action {
             Action::Discard => None,

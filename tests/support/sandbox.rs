@@ -328,10 +328,13 @@ impl Output {
     }
 
     fn holds(&self, text: &str) -> bool {
+        // Prose is wrapped to the terminal's width.
+        let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let text = text.to_lowercase();
         [&self.stdout, &self.stderr]
+            .map(|stream| stream.to_lowercase())
             .iter()
-            .any(|stream| stream.to_lowercase().contains(&text))
+            .any(|stream| stream.contains(&text) || unwrapped(stream).contains(&text))
     }
 }
 

@@ -111,6 +111,13 @@ impl KafkaTarget {
             );
             self.find(Concern::Warning, text);
         }
+        if audience.watched.len() > 1 {
+            let text = format!(
+                "the dead letters name none of the groups of {name}, so the backlog is that of the \
+                 running group furthest behind; check that the one that failed is running"
+            );
+            self.find(Concern::Warning, text);
+        }
         if let Some(why) = &audience.blind {
             self.find(
                 Concern::Warning,
@@ -155,6 +162,8 @@ impl KafkaTarget {
         if restamped {
             message.properties.remove(TIMESTAMP);
             let sent = outgoing.envelope.sent_at.map(Timestamp::as_millisecond);
+            // The envelope has whole seconds, so the record's own stamp is the finer if they agree.
+            let sent = sent.filter(|sent| stamp.is_none_or(|stamp| stamp / 1000 != sent / 1000));
             let first = || Some(sent.or(stamp)?.to_compact_string());
             let known = mark.original_time.take().or(earlier.original_time.clone());
             mark.original_time = known.or_else(first);

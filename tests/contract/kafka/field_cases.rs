@@ -171,7 +171,9 @@ fn a_transaction_marker_at_the_end_is_neither_awaited_nor_counted() {
         (&result["selected"], &result["sent"]),
         (&json!(5), &json!(5))
     );
-    assert_eq!(keys(&topics.replayed()), five);
+    let mut copies = topics.replayed();
+    copies.sort_by(|a, b| a.key().cmp(&b.key()));
+    assert_eq!(keys(&copies), five);
     assert_eq!(topics.kafka.ends(&topics.dlq), [6, 0]);
     assert_eq!(topics.depth(), 0);
 }

@@ -7,8 +7,8 @@ use rdkafka::{Offset, TopicPartitionList};
 
 use super::{Topics, headers, keys, noise, own_headers};
 use crate::operator::{BULK, Operator};
-use crate::support::rigs::kafka::{KafkaRig, Record, with_headers};
-use crate::support::{Consumer, Rig, letters, unique};
+use crate::support::rigs::kafka::{KafkaRig, Record, seen, with_headers};
+use crate::support::{Consumer, Letter, Rig, unique};
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -19,7 +19,10 @@ fn hour_ago() -> i64 {
 #[test]
 fn the_plan_names_every_group_and_judges_by_the_one_that_failed() {
     let rig = KafkaRig::new();
-    rig.dead_letter(&letters("a", 3, &["TIMEOUT"]));
+    let mut plain = Letter::new("a", "TIMEOUT", 0);
+    // The usual body names a consumer, which is not the group.
+    plain.body = b"text".into();
+    rig.dead_letter(&[plain]);
     let other = unique("statistics");
     let mut start = TopicPartitionList::new();
     (start.add_partition_offset(rig.source(), 0, Offset::Offset(0))).unwrap();
@@ -90,7 +93,7 @@ fn a_replay_is_stamped_anew_and_carries_its_old_time() {
     let copy = &topics.replayed()[0];
     assert!(copy.timestamp().to_millis() >= Some(then + HOUR_MS));
     let then = then.to_string();
-    assert!(headers(copy).contains(&("dlq-original-time", Some(then.as_bytes()))));
+    assert_eq!(seen(copy).header("dlq-original-time"), Some(&*then));
 }
 
 #[test]
@@ -124,11 +127,13 @@ fn quarantine_keeps_partition_timestamp_and_failure_data() {
         .kafka
         .send([topics.dead("k").partition(2).timestamp(hour_ago())]);
 
-    let result = topics
+    let quarantine = &format!("{}.quarantine", topics.dlq);
+    topics
         .operator()
-        .json("quarantine DLQ --all --why review --yes", 0);
+        .run("quarantine DLQ --all --why review --yes")
+        .ok()
+        .says(quarantine);
 
-    let quarantine = result["to"].as_str().unwrap();
     let (parked, original) = (
         topics.kafka.read(quarantine),
         &topics.kafka.read(&topics.dlq)[0],
