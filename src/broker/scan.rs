@@ -71,6 +71,12 @@ pub trait Safekeeping: Send + Sync {
     /// The claim to take the lease with, unless the scan is `leased` already.
     fn claim(&self) -> Claim;
 
+    /// Fails if `archive` would, and leaves nothing behind. Asked before a read that could make
+    /// a rewrite necessary.
+    async fn ready(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Announces and audits the rewrite. Nothing may move before this succeeds.
     async fn begin(&self, why: &str) -> Result<()>;
 

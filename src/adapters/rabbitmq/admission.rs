@@ -68,6 +68,13 @@ pub async fn admit(
         _ => cause,
     };
     if let Some(limit) = delivery_limit {
+        let archive = options.safekeeping.ready().await;
+        archive.map_err(|cause| Error {
+            message: format!(
+                "{queue} may need renewing, which needs the archive: {cause}. Nothing was read"
+            ),
+            ..cause
+        })?;
         (check_publishing(session).await).map_err(|cause| unrenewable(limit, cause))?;
     }
     let turn = match (

@@ -200,7 +200,7 @@ impl Pass {
             let own_copy = (self.rotation.as_ref())
                 .is_some_and(|rotation| taken.rotation.as_ref() == Some(&rotation.id));
             // Priorities let later messages overtake the backlog.
-            let overtook = late && has_priority(message) && !taken.redelivered
+            let overtook = late && has_priority(message)
                 || own_run.is_some() && message.headers.text("dlq-replay-id") == own_run.as_deref();
             let counted = self.remaining() > 0 && !own_copy && !overtook;
             let newcomer = !counted || late && self.options.boundary.is_some();
@@ -322,9 +322,10 @@ impl Pass {
     pub async fn put_back(&mut self) -> Result<()> {
         let held = locked(&self.receipts).entries.len() as u64;
         let room = self.options.hold_limit.max(USUAL_HOLD).saturating_sub(held);
+        let byte_room = BYTE_BUDGET.saturating_sub(locked(&self.receipts).bytes);
         let worn = match self.reader.holds.broken() {
             true => None,
-            false => self.reader.gather(room).await?,
+            false => self.reader.gather(room, byte_room).await?,
         };
         self.let_go(worn).await
     }
@@ -336,6 +337,7 @@ impl Pass {
         for entry in locked(&self.receipts).entries.values_mut() {
             entry.place = None;
         }
+        self.reader.renewed = false;
         if let Some(worn) = worn {
             let looking = std::mem::take(&mut self.reader.looking);
             let renewed = self.renew(worn).await;
@@ -348,7 +350,7 @@ impl Pass {
     async fn renew(&mut self, worn: Vec<Taken>) -> Result<()> {
         let reader = &mut self.reader;
         let why = format!(
-            "its messages have been read {} times, and RabbitMQ deletes one after {}; each is \
+            "its messages show {} of the {} returns that RabbitMQ allows them; each is \
              archived and moved to the tail, which resets the count and keeps the order",
             reader.wear(&worn).unwrap_or_default(),
             reader.delivery_limit.unwrap_or_default(),

@@ -34,7 +34,11 @@ pub struct Reader {
     pub delivery_limit: Option<u32>,
     /// Nothing will be acknowledged, so a consumer can stay on as a sign to other readers.
     pub looking: bool,
+    /// Nothing has been read and given back since a renewal, which may itself cost a return.
+    pub renewed: bool,
     block: u64,
+    /// How many have been taken since the last giving back.
+    blocks: u64,
     /// The last message taken had been read before, so the next may have been too.
     amid_returned: bool,
 }
@@ -48,7 +52,9 @@ impl Reader {
             kind,
             delivery_limit: None,
             looking: false,
+            renewed: false,
             block: FIRST_BLOCK,
+            blocks: 0,
             amid_returned: false,
         }
     }
@@ -70,6 +76,7 @@ impl Reader {
     pub async fn take(&mut self, most: u64) -> Result<Vec<Taken>> {
         let taken = self.holds.take(self.next_block(most), self.looking).await;
         let deliveries = taken.map_err(|cause| self.failed(&cause))?;
+        self.blocks += 1;
         let mut block = Vec::with_capacity(deliveries.len());
         for (place, delivery) in deliveries {
             let bytes = delivery.data.len() as u64;
@@ -96,24 +103,46 @@ impl Reader {
         Ok(block)
     }
 
-    /// The count of returns, if a message is so near the delivery limit that the queue must be
-    /// renewed. The last third of the limit is left for crashes, each of which is a return too.
+    /// The count of returns, if a message of the latest block is so near the delivery limit that
+    /// the queue must be renewed. The head is read most often, and the last third of its limit is
+    /// left for crashes, each of which is a return too.
+    ///
+    /// On RabbitMQ 4 a dead letter from a quorum queue arrives as redelivered, with its count from
+    /// there. At the head that costs a needless renewal; further on it would upset the order, so
+    /// only real danger counts.
     pub fn wear(&self, block: &[Taken]) -> Option<u64> {
         let limit = u64::from(self.delivery_limit?);
-        // On a first delivery the header is a leftover from another queue.
-        let again = block.iter().filter(|taken| taken.redelivered);
-        let counts = again.filter_map(|t| t.message.headers.get("x-delivery-count")?.as_i64());
-        let highest = u64::try_from(counts.max()?).ok()?;
-        (highest >= limit * 2 / 3).then_some(highest)
+        let at_head = self.blocks == 1;
+        let count = |taken: &Taken| {
+            let count = taken.message.headers.get("x-delivery-count")?.as_i64()?;
+            let count = u64::try_from(count).ok()?;
+            let reason = convert::deaths(&taken.message)
+                .next()
+                .and_then(|d| d.text("reason"));
+            let inherited = !at_head && count > limit && reason == Some("delivery_limit");
+            (taken.redelivered && !inherited).then_some(count)
+        };
+        let highest = block.iter().filter_map(count).max()?;
+        let threshold = match at_head {
+            true => limit * 2 / 3,
+            false => (limit - 1).max(limit.min(3)),
+        };
+        (highest >= threshold && highest > self.renewed.into()).then_some(highest)
     }
 
     /// Gets ready to give everything back. A quorum queue puts returned messages behind those
     /// returned earlier, so to keep the order all of those are taken too, up to `room`. Stops at
     /// a block that is too worn to give back, and returns it.
-    pub async fn gather(&mut self, mut room: u64) -> Result<Option<Vec<Taken>>> {
+    pub async fn gather(
+        &mut self,
+        mut room: u64,
+        mut byte_room: u64,
+    ) -> Result<Option<Vec<Taken>>> {
         let mut unflushed = self.holds.unflushed();
         let mut step = 1;
-        while unflushed || self.kind == QueueType::Quorum && self.amid_returned && room > 0 {
+        while unflushed
+            || self.kind == QueueType::Quorum && self.amid_returned && room.min(byte_room) > 0
+        {
             let ready = self.ready().await?;
             if ready == 0 {
                 if unflushed {
@@ -128,6 +157,7 @@ impl Reader {
             if self.wear(&block).is_some() {
                 return Ok(Some(block));
             }
+            byte_room = byte_room.saturating_sub(block.iter().map(|taken| taken.bytes).sum());
             if block.is_empty() || self.holds.crowded() {
                 break;
             }
@@ -140,6 +170,7 @@ impl Reader {
 
     pub async fn give_back(&mut self) -> Result<()> {
         self.amid_returned = false;
+        self.blocks = 0;
         (self.holds.give_back().await)
             .map_err(|cause| failure(format!("cannot finish reading {}", self.queue), &cause))
     }

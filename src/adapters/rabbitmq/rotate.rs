@@ -152,8 +152,11 @@ impl Rotation {
             remaining -= block.len() as u64;
             refused = refused.or(self.send_to_tail(reader, pairs(block)).await?.pop());
         }
-        // The head is now a fresh copy, so nothing worn is met.
-        reader.gather(0).await?;
+        reader.renewed = true;
+        if reader.holds.holds_any() && refused.is_none() {
+            // Copies that overtook are held, so the rest were acknowledged one by one.
+            reader.gather(0, 0).await?;
+        }
         refused.map_or(Ok(()), |(_, why)| Err(unmoved(&reader.queue, &why)))
     }
 }

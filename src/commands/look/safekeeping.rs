@@ -51,6 +51,13 @@ impl Safekeeping for Keeper {
         Claim::new(id, &self.command, &self.actor)
     }
 
+    async fn ready(&self) -> Result<()> {
+        let trial = self.state.begin_operation()?;
+        let opened = trial.archive().map(drop);
+        trial.abandon();
+        opened
+    }
+
     async fn begin(&self, why: &str) -> Result<()> {
         let id = self.store()?.0.id();
         self.state.audit().record(Event {

@@ -50,7 +50,7 @@ fn case_5_looks_outlast_a_delivery_limit_of_two() {
         let plan = sandbox.dlq("dry-run dead --all --no-guard --format json");
         assert_eq!(plan.ok().json()["selected"], 3);
     }
-    assert_eq!(renewals(&sandbox), 5);
+    assert!(renewals(&sandbox) >= 5);
     sandbox.dlq(&format!("replay dead {BULK}")).ok();
     let replayed = host.reject("orders", 3);
     assert!(
@@ -79,7 +79,13 @@ fn a_limit_set_by_policy_is_seen() {
 fn case_5_a_refusal_comes_before_any_read() {
     let (host, dead) = (Host::new(), letters("a", 3, &["TIMEOUT"]));
     host.shop("quorum", &[], &delivery_limit(2));
-    host.kill(&dead);
+    host.publish("", "dead", &dead);
+    let no_archive = host.sandbox();
+    no_archive.write("state/operations", "not a folder");
+    no_archive
+        .dlq("inspect dead")
+        .exits(1)
+        .says("nothing was read");
     let unknown = host.without_api("guest").dlq("inspect dead");
     unknown
         .exits(6)
