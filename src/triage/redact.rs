@@ -72,11 +72,6 @@ impl Redactor {
         }
     }
 
-    /// Scrubs by form alone. With the message at hand, [`Self::envelope_of`] hides more.
-    pub fn envelope(&self, envelope: &Envelope) -> Envelope {
-        self.envelope_of(&Message::default(), envelope)
-    }
-
     /// The envelope scrubbed, and without the message's values that its error quotes.
     pub fn envelope_of(&self, message: &Message, envelope: &Envelope) -> Envelope {
         let needs_body = envelope.error.is_some() && !self.reveal;

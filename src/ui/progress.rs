@@ -8,7 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 use super::{count, duration, notice, plain};
 
 const LOG_EVERY: Duration = Duration::from_secs(5);
-const WITH_TOTAL: &str = "{prefix} {wide_bar} {human_pos}/{human_len}  {rate}  {left}";
+const WITH_TOTAL: &str = "{prefix} {bar:20} {human_pos}/{human_len}  {rate}  {left}";
 const WITHOUT_TOTAL: &str = "{prefix} {spinner} {human_pos}  {rate}";
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);

@@ -33,10 +33,7 @@ pub async fn pick(question: String, items: Vec<String>) -> Result<Vec<usize>> {
     let chosen = interact(move || {
         let fitted = |item: &String| console::truncate_str(&plain(item), room, "…").into_owned();
         MultiSelect::new()
-            .with_prompt(clip(
-                &format!("{question} (space picks, enter goes on)"),
-                room,
-            ))
+            .with_prompt(clip(&question, room))
             .items(items.iter().map(fitted))
             .report(false)
             .interact_opt()
