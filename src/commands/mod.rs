@@ -11,6 +11,7 @@ mod demo;
 mod discard;
 mod doctor;
 mod dry_run;
+mod export;
 mod global;
 mod group;
 mod inspect;
@@ -65,6 +66,7 @@ enum Command {
     Status(status::Args),
     Stop(stop::Args),
     Report(report::Args),
+    Export(export::Args),
     Approve(approve::Args),
     Audit(audit::Args),
     Prune(prune::Args),
@@ -87,6 +89,7 @@ impl Command {
             Self::Stop(args) => stop::run(args, context).await,
             Self::Report(args) => report::run(args, context).await,
             Self::Approve(args) => approve::run(args, context).await,
+            Self::Export(args) => export::run(args, context).await,
             Self::Group(args) => group::run(args, context).await,
             Self::Inspect(args) => inspect::run(args, context).await,
             Self::Audit(args) => audit::run(args, context).await,

@@ -5,6 +5,7 @@ pub mod audit;
 mod files;
 pub mod keys;
 pub mod run;
+pub mod seal;
 
 use std::fs::{File, TryLockError};
 use std::io::ErrorKind;

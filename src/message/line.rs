@@ -8,7 +8,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Envelope, Message, Width};
+use super::{Envelope, LetterHash, Message, Width};
 use crate::error::{Error, Result};
 
 pub use reader::read_record;
@@ -44,9 +44,13 @@ pub struct Sealed {
     pub envelope: Envelope,
     /// Of the body.
     pub size: u64,
-    /// The export's data key as an age file, in base64.
-    pub key: String,
-    /// The nonce and the encrypted line, in base64.
+    /// A Kafka record's partition and offset, by which it can be selected.
+    pub position: Option<(i64, i64)>,
+    /// Names the file that holds the data key.
+    pub key: LetterHash,
+    /// Its number in the export, which is its nonce.
+    pub number: u64,
+    /// The encrypted line, in base64.
     pub data: String,
 }
 
@@ -68,4 +72,9 @@ pub fn read(line: &Bytes) -> Result<Message> {
         None => Ok(record.message),
         Some(_) => Err(Error::failed("the message is encrypted")),
     }
+}
+
+/// The file that holds a queue's lines. A RabbitMQ name may have a slash, which a file's may not.
+pub fn file_name(queue: &str) -> String {
+    format!("{}.jsonl", queue.replace('/', "%2F"))
 }

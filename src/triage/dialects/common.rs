@@ -94,7 +94,7 @@ pub fn read_basics(message: &Message, mark: Mark, facts: &mut Facts) {
     if let Some(key) = &message.key {
         match std::str::from_utf8(key.expose()) {
             Ok(text) => facts.set(Key, text),
-            Err(_) => facts.set(Key, &format!("0x{}", hex::encode(key.expose()))),
+            Err(_) => facts.set(Key, &format!("hex:{}", hex::encode(key.expose()))),
         }
     }
     facts.set_from(Key, properties.text("MessageGroupId"));

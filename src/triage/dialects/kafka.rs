@@ -2,7 +2,7 @@
 
 use super::facts::Field::*;
 use super::{HEADERS, HeaderDialect};
-use crate::message::{Message, Payload, Value};
+use crate::message::{Payload, Value};
 
 pub static CONNECT: HeaderDialect = HeaderDialect {
     name: "kafka-connect",
@@ -55,6 +55,7 @@ pub static SMALLRYE: HeaderDialect = HeaderDialect {
     ..HEADERS
 };
 
+/// A record with neither key nor value only points to its original, which the adapter fetches.
 pub static SHARE_GROUP: HeaderDialect = HeaderDialect {
     name: "kafka-share-group",
     signs: &["__dlq.errors.topic"],
@@ -75,17 +76,6 @@ pub static SHARE_GROUP: HeaderDialect = HeaderDialect {
         ("__dlq.errors.delivery.count", Attempts),
         ("__dlq.errors.message", Error),
     ],
-    undo: |undone| match undone.message {
-        Message {
-            key: None,
-            body: None,
-            ..
-        } => Err(
-            "its share group recorded only where the original is, and sending the empty record \
-             would write a tombstone",
-        ),
-        _ => Ok(()),
-    },
     strip: &["__dlq.errors.*"],
     ..HEADERS
 };
