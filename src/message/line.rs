@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Envelope, LetterHash, Message, Width};
 use crate::error::{Error, Result};
 
-pub use reader::read_record;
+pub use reader::{leading_sources, read_record};
 pub use writer::write_record;
 
 const VERSION: u64 = 1;
@@ -33,8 +33,6 @@ pub struct Record {
     /// Empty if the line is `sealed`.
     pub message: Message,
     pub stored_at: Option<Timestamp>,
-    /// The queues that dead-letter into the one it was exported from.
-    pub sources: Vec<String>,
     pub sealed: Option<Box<Sealed>>,
 }
 

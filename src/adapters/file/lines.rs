@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::queue::Snapshot;
 use crate::broker::{Letter, Receipt};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
+use crate::journal::seal::Opener;
 use crate::message::line;
 
 const BLOCK: u64 = 1 << 20;
@@ -39,7 +40,12 @@ pub fn split(block: &[u8], offset: u64) -> impl Iterator<Item = Line<'_>> {
 }
 
 /// The messages of the next block from `*position`, which moves past them.
-pub fn read(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Vec<Letter>> {
+pub fn read(
+    snapshot: &Snapshot,
+    opener: &Opener,
+    position: &mut u64,
+    end: u64,
+) -> Result<Vec<Letter>> {
     let mut length = BLOCK;
     let block = loop {
         let mut block = snapshot.bytes(*position, length.min(end - *position))?;
@@ -69,11 +75,11 @@ pub fn read(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Vec<Let
     let lines: Vec<_> = split(&block, *position)
         .filter(|line| !snapshot.removed.contains(line.start))
         .collect();
-    let parse = |line: &Line<'_>| match line::read(&block.slice_ref(line.text)) {
-        Ok(message) => Ok(Letter {
+    let letter = |line: &Line<'_>| opener.letter(line::read_record(&block.slice_ref(line.text))?);
+    let parse = |line: &Line<'_>| match letter(line) {
+        Ok(letter) => Ok(Letter {
             receipt: Receipt(line.start, line.end),
-            message,
-            ..Letter::default()
+            ..letter
         }),
         Err(error) => Err((line.start, error)),
     };
@@ -82,7 +88,16 @@ pub fn read(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Vec<Let
     parsed
         .into_iter()
         .collect::<Result<_, _>>()
-        .map_err(|(start, error)| broken(snapshot, start, &error.message))
+        .map_err(|(start, error)| match error.kind {
+            Kind::Missing => error,
+            _ => broken(snapshot, start, &error.message),
+        })
+}
+
+/// The queues that fed the one which this file was exported from, as its first line names them.
+pub fn sources(snapshot: &Snapshot) -> Result<Vec<String>> {
+    let start = snapshot.bytes(0, snapshot.end.min(4096))?;
+    Ok(line::leading_sources(&start))
 }
 
 fn broken(snapshot: &Snapshot, start: u64, cause: &str) -> Error {

@@ -19,6 +19,7 @@ use crate::broker::{
     Broker, Claim, Connection, Holder, Lease, QueueInfo, Route, Scan, ScanOptions, Target,
 };
 use crate::error::{Doing, Error, Result};
+use crate::journal::seal::Opener;
 use crate::message::BrokerKind;
 
 pub async fn connect(connection: &Connection) -> Result<Arc<dyn Broker>> {
@@ -28,11 +29,13 @@ pub async fn connect(connection: &Connection) -> Result<Arc<dyn Broker>> {
         return Err(Error::missing(format!("{} is not a folder", dir.display()))
             .hint("use file:DIR, where queue q is the file DIR/q.jsonl"));
     }
-    Ok(Arc::new(Folder { dir }))
+    let opener = Arc::new(Opener::new(&dir, connection.identity_files.clone()));
+    Ok(Arc::new(Folder { dir, opener }))
 }
 
 struct Folder {
     dir: PathBuf,
+    opener: Arc<Opener>,
 }
 
 #[async_trait]
@@ -43,18 +46,23 @@ impl Broker for Folder {
 
     async fn queue(&self, queue: &str) -> Result<QueueInfo> {
         let file = QueueFile::existing(&self.dir, queue)?;
-        let depth = blocking(move || file.snapshot()?.depth()).await?;
-        Ok(QueueInfo {
-            name: queue.to_owned(),
-            depth: Some(depth),
-            ..QueueInfo::default()
+        blocking(move || {
+            let snapshot = file.snapshot()?;
+            Ok(QueueInfo {
+                name: file.name,
+                depth: Some(snapshot.depth()?),
+                sources: lines::sources(&snapshot)?,
+                ..QueueInfo::default()
+            })
         })
+        .await
     }
 
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>> {
         let file = QueueFile::existing(&self.dir, queue)?;
+        let opener = Arc::clone(&self.opener);
         Ok(Arc::new(
-            blocking(move || scan::FileScan::open(file, options.leased)).await?,
+            blocking(move || scan::FileScan::open(file, opener, options.leased)).await?,
         ))
     }
 

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::removed::Removed;
 use crate::error::{Error, Kind, Result};
 use crate::journal::cut_torn_line;
+use crate::message::line;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 /// The depth of a larger file is estimated from its start.
@@ -31,10 +32,10 @@ pub struct Snapshot {
 
 impl QueueFile {
     pub fn named(dir: &Path, name: &str) -> Result<Self> {
-        if name.is_empty() || name.starts_with('.') || name.contains(['/', '\0']) {
+        if name.is_empty() || name.starts_with('.') || name.contains('\0') {
             return Err(
                 Error::missing(format!("{name:?} cannot name a queue in a folder"))
-                    .hint("a name has no slash, and does not start with a dot"),
+                    .hint("a name is not empty, and does not start with a dot"),
             );
         }
         Ok(Self {
@@ -64,12 +65,14 @@ impl QueueFile {
     }
 
     pub fn path(&self) -> PathBuf {
-        self.dir.join(format!("{}.jsonl", self.name))
+        self.dir.join(line::file_name(&self.name))
     }
 
     /// A hidden file that belongs to this queue.
     pub fn beside(&self, role: &str) -> PathBuf {
-        self.dir.join(format!(".{}.{role}", self.name))
+        self.dir
+            .join(format!(".{}", line::file_name(&self.name)))
+            .with_extension(role)
     }
 
     pub fn failure(&self, doing: &str, cause: &io::Error) -> Error {

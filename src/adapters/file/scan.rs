@@ -11,11 +11,13 @@ use super::removed::{Identity, Removed, compact};
 use super::{blocking, lines};
 use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan};
 use crate::error::{Error, Result};
+use crate::journal::seal::Opener;
 
 pub struct FileScan(Arc<Pass>);
 
 struct Pass {
     snapshot: Snapshot,
+    opener: Arc<Opener>,
     identity: Identity,
     depth: u64,
     leased: bool,
@@ -25,13 +27,14 @@ struct Pass {
 }
 
 impl FileScan {
-    pub fn open(queue: QueueFile, leased: bool) -> Result<Self> {
+    pub fn open(queue: QueueFile, opener: Arc<Opener>, leased: bool) -> Result<Self> {
         let snapshot = queue.snapshot()?;
         let identity = Identity::of(&snapshot.file, snapshot.end)
             .map_err(|cause| queue.failure("read", &cause))?;
         let (depth, tail) = (snapshot.depth()?, Mutex::new(snapshot.end));
         Ok(Self(Arc::new(Pass {
             snapshot,
+            opener,
             identity,
             depth,
             leased,
@@ -53,7 +56,7 @@ impl Pass {
     fn read(&self) -> Result<Read> {
         let position = &mut *self.position.lock();
         while *position < self.snapshot.end {
-            let letters = lines::read(&self.snapshot, position, self.snapshot.end)?;
+            let letters = lines::read(&self.snapshot, &self.opener, position, self.snapshot.end)?;
             if !letters.is_empty() {
                 return Ok(Read::Letters(letters));
             }
@@ -82,7 +85,7 @@ impl Pass {
         while *tail < end && arrivals.letters.len() < 10_000 {
             arrivals
                 .letters
-                .extend(lines::read(&self.snapshot, tail, end)?);
+                .extend(lines::read(&self.snapshot, &self.opener, tail, end)?);
         }
         Ok(arrivals)
     }

@@ -28,6 +28,13 @@ pub fn read_record(line: &Bytes) -> Result<Record> {
     parse(line, text).map_err(|error| Error::failed(cause(&error)))
 }
 
+/// The `sources` of a line that `write_record` began, which need not be whole.
+pub fn leading_sources(start: &[u8]) -> Vec<String> {
+    let prefix = format!("{{\"version\":{VERSION},\"sources\":");
+    let list = start.strip_prefix(prefix.as_bytes()).unwrap_or_default();
+    Vec::deserialize(&mut serde_json::Deserializer::from_slice(list)).unwrap_or_default()
+}
+
 fn parse(line: &Bytes, text: &str) -> serde_json::Result<Record> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let mut record = parser.deserialize_map(Line(Node { line, depth: 0 }))?;
@@ -97,7 +104,6 @@ enum Member {
     Headers,
     Body,
     StoredAt,
-    Sources,
     Sealed,
     #[serde(other)]
     Unknown,
@@ -140,7 +146,6 @@ impl<'de> Visitor<'de> for Line<'de> {
                     record.stored_at =
                         time.map_err(|_| de::Error::custom("`stored_at` is not an RFC 3339 time"))?;
                 }
-                Member::Sources => record.sources = map.next_value()?,
                 Member::Sealed => record.sealed = map.next_value()?,
                 Member::Unknown => drop(map.next_value::<IgnoredAny>()?),
             }

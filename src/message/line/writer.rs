@@ -17,11 +17,11 @@ pub fn write_record(
 ) {
     let mut line = Line(out);
     line.raw("{\"version\":").json(&VERSION);
-    if let Some(time) = stored_at {
-        line.raw(",\"stored_at\":").json(&time);
-    }
     if !sources.is_empty() {
         line.raw(",\"sources\":").json(sources);
+    }
+    if let Some(time) = stored_at {
+        line.raw(",\"stored_at\":").json(&time);
     }
     match content {
         Content::Clear(message) => line.message(message),
