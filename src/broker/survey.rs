@@ -77,6 +77,8 @@ pub struct Setup {
     pub route: DeadRoute,
     /// Retention, or a message TTL.
     pub retention: Option<Duration>,
+    /// There is a retention, but the broker does not say how long.
+    pub hides_retention: bool,
     /// The whole queue is deleted after going unused for this long.
     pub idle_expiry: Option<Duration>,
     pub max_messages: Option<u64>,

@@ -33,6 +33,8 @@ struct Diagnosis {
     queues: usize,
     #[serde(flatten)]
     audit: Audit,
+    #[serde(skip)]
+    next: String,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -44,6 +46,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         complete: audit.unknown.is_empty(),
         queues: surveyed.queues.len(),
         audit,
+        next: context.command_line(&["check"]),
     };
     context.print(&diagnosis)?;
     if !diagnosis.complete {
@@ -86,11 +89,16 @@ impl Report for Diagnosis {
             ("Findings", audit.findings.len()),
             ("Accepted in the config", audit.accepted),
         ];
+        blocks.push(Block::Heading("Summary".to_owned()));
         blocks.push(Block::Facts(
             totals
                 .map(|(label, total)| (label, ui::count(total as u64)))
                 .into(),
         ));
+        blocks.push(Block::Next {
+            label: "Check what they hold".to_owned(),
+            command: self.next.clone(),
+        });
         Page { blocks }
     }
 

@@ -23,7 +23,7 @@ impl Figure {
         }
     }
 
-    /// What is left of a figure when only some of the messages were seen.
+    /// What is left of a figure when part of the truth is out of sight.
     #[must_use]
     pub fn at_best(self, why: &str) -> Self {
         match self {
@@ -65,6 +65,9 @@ pub fn time_left(facts: &QueueFacts, now: Timestamp) -> Figure {
     match (facts.expires, &facts.setup) {
         _ if facts.depth == Some(0) => Figure::Moot,
         (Some(expires), _) => Figure::Is(seconds_between(now, expires)),
+        (None, Some(setup)) if setup.hides_retention => {
+            unknown(facts, "the broker does not show its retention")
+        }
         (None, Some(setup)) if setup.retention.is_none() => Figure::Moot,
         (None, _) => unknown(facts, NEEDS_SCAN),
     }

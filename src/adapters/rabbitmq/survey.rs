@@ -174,7 +174,7 @@ impl Item {
     }
 
     fn is_too_new(&self) -> bool {
-        self.settings.effective_policy_definition.is_null() && !self.is_temporary()
+        !self.settings.shows_policies() && !self.is_temporary()
     }
 
     fn is_a_lease(&self) -> bool {

@@ -108,9 +108,11 @@ fn setup(attributes: &Attributes) -> Setup {
     let managed = attributes
         .text(&Name::SqsManagedSseEnabled)
         .map(|enabled| enabled == "true");
+    let retention = attributes.seconds(&Name::MessageRetentionPeriod);
     Setup {
         route,
-        retention: attributes.seconds(&Name::MessageRetentionPeriod),
+        retention,
+        hides_retention: retention.is_none(),
         max_deliveries: redrive.map(|redrive| redrive.max_receives.into()),
         visibility: attributes.seconds(&Name::VisibilityTimeout),
         encrypted: attributes

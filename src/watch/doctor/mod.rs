@@ -89,6 +89,9 @@ pub fn audit(kind: BrokerKind, queues: &[Watched], usual_handler_time: Option<Du
             (Some(setup), Some(dead)) => {
                 problems.extend(of_limits(kind, setup));
                 problems.extend(of_retention(kind, dead, setup));
+                if setup.hides_retention {
+                    audit.skip("retention: the broker does not show it");
+                }
                 if setup.encrypted.is_none() {
                     audit.skip("encryption at rest: the broker does not show it");
                 }
@@ -283,7 +286,13 @@ fn of_retention(kind: BrokerKind, dead: &DeadLetterQueue, setup: &Setup) -> Opti
     let retention = setup.retention?;
     let outlasting = dead.sources.iter().find_map(|source| {
         let name = &source.facts.name;
-        match source.facts.setup.as_ref()?.retention {
+        match source
+            .facts
+            .setup
+            .as_ref()
+            .filter(|setup| !setup.hides_retention)?
+            .retention
+        {
             Some(theirs) => (theirs >= retention)
                 .then(|| format!("the {} of its source {name}", ui::duration(theirs))),
             // Most RabbitMQ queues have no TTL, and the TTL rule has spoken already.
