@@ -21,7 +21,7 @@ use crate::error::{Doing, Error, Result};
 const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 /// Statistics come every five seconds.
-const STATISTICS_LIMIT: Duration = Duration::from_secs(12);
+pub const STATISTICS_LIMIT: Duration = Duration::from_secs(12);
 const HINT: &str = "name the API with --management URL, for a user with the `management` tag";
 /// What a quorum queue has from RabbitMQ 4.0 on, unless told otherwise.
 const DEFAULT_DELIVERY_LIMIT: u32 = 20;

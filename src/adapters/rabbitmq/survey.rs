@@ -3,7 +3,7 @@
 mod routes;
 
 use std::collections::{BTreeMap, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::routes::Topology;
-use super::management::{Management, QueueSettings};
+use super::management::{Management, QueueSettings, STATISTICS_LIMIT};
 use super::session::Session;
 use crate::broker::DeliveryLimit;
 use crate::broker::survey::{DeadRoute, QueueFacts, Scope, Setup, Survey};
@@ -21,8 +21,7 @@ use crate::error::{Kind, Result};
 const PAGE_SIZE: &str = "500";
 /// How many queues are asked about at once.
 const WIDTH: usize = 32;
-/// The API shows a new queue's policy only after its first statistics, five seconds in.
-const FIRST_STATISTICS: Duration = Duration::from_secs(6);
+const PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 struct Page {
@@ -80,8 +79,10 @@ async fn one(session: &Session, name: String) -> Result<QueueFacts> {
 async fn all(session: &Session, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<QueueFacts>> {
     let api = &session.management;
     let mut items = list(api).await?;
-    if items.values().any(Item::is_too_new) {
-        tokio::time::sleep(FIRST_STATISTICS).await;
+    let began = Instant::now();
+    // The API shows a new queue's policy only with its first statistics.
+    while items.values().any(Item::is_too_new) && began.elapsed() < STATISTICS_LIMIT {
+        tokio::time::sleep(PAUSE).await;
         let mut later = list(api).await?;
         // Queues made meanwhile would be too new in their turn.
         later.retain(|name, _| items.contains_key(name));
