@@ -7,6 +7,7 @@ mod publish;
 pub mod queue;
 mod removed;
 mod scan;
+mod survey;
 mod target;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::queue::QueueFile;
+use crate::broker::survey::{Scope, Survey};
 use crate::broker::{
     Broker, Claim, Connection, Holder, Lease, QueueInfo, Route, Scan, ScanOptions, Target,
 };
@@ -56,6 +58,10 @@ impl Broker for Folder {
             })
         })
         .await
+    }
+
+    async fn survey(&self, scope: Scope<'_>) -> Result<Survey> {
+        survey::survey(self, scope).await
     }
 
     async fn scan(&self, queue: &str, options: ScanOptions) -> Result<Arc<dyn Scan>> {
