@@ -78,7 +78,7 @@ fn one_cause_is_replayed_one_discarded_and_one_kept(rig: &dyn Rig) {
         );
     }
     operator
-        .run("audit")
+        .run("audit --format json")
         .ok()
         .says("gateway is back")
         .says("already billed");
