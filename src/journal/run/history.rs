@@ -168,11 +168,10 @@ impl History {
             .is_some_and(|restored| *restored)
     }
 
-    /// Out of the queue, and not back in it by any route that we know of.
+    /// Not back in the queue by any route that we know of. A removal that was reported as failed
+    /// counts too: its answer may be all that was lost.
     pub fn is_restorable(&self, seq: u64) -> bool {
-        matches!(self.fate(seq), Fate::Done | Fate::Resolved)
-            && !self.is_restored(seq)
-            && !self.stuck.contains(&seq)
+        matches!(self.fate(seq), Fate::Done | Fate::Resolved) && !self.is_restored(seq)
     }
 
     /// Stopped, interrupted or killed, and not undone since.
