@@ -100,7 +100,7 @@ impl<'a> Operator<'a> {
 
     /// The IDs of the operations that a command began, oldest first.
     pub fn operations(&self, command: &str) -> Vec<String> {
-        let events = self.audited(command);
+        let events = self.audited(&format!("{command}.start"));
         let mut ids: Vec<_> = events
             .iter()
             .filter_map(|event| event["operation"].as_str().map(String::from))

@@ -4,7 +4,9 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::operator::{Operator, ids_of, quarantine_of, take_pending, text};
-use crate::support::{Output, PATIENCE, PrivateBroker, Proxy, Rig, Sandbox, letters, sorted_ids};
+use crate::support::{
+    Letter, Output, PATIENCE, PrivateBroker, Proxy, Rig, Sandbox, letters, sorted_ids,
+};
 
 const DEPTH: usize = 100;
 const WINDOW: usize = 5;
@@ -53,6 +55,16 @@ impl fmt::Display for Fault<'_> {
     }
 }
 
+/// Five to a key, so that a look sees all of each FIFO group.
+fn dead_letters() -> Vec<Letter> {
+    let numbered = letters("order", DEPTH, &["TIMEOUT"])
+        .into_iter()
+        .enumerate();
+    numbered
+        .map(|(n, letter)| letter.with_key(format!("customer-{}", n / 5)))
+        .collect()
+}
+
 pub struct Trial<'a> {
     rig: &'a dyn Rig,
     command: Command,
@@ -63,7 +75,7 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(rig: &'a dyn Rig, command: Command) -> Self {
-        rig.dead_letter(&letters("order", DEPTH, &["TIMEOUT"]));
+        rig.dead_letter(&dead_letters());
         let proxy = Proxy::to(&rig.address());
         let operator = Operator::at(Sandbox::on(rig).through(&proxy), rig);
         let change = format!("--batch {WINDOW} --why campaign --yes");
@@ -179,11 +191,7 @@ impl<'a> Trial<'a> {
         };
         let copies = found.len();
         found.dedup();
-        assert_eq!(
-            found,
-            ids_of(&letters("order", DEPTH, &["TIMEOUT"])),
-            "LOST after {finished}"
-        );
+        assert_eq!(found, ids_of(&dead_letters()), "LOST after {finished}");
         copies - DEPTH
     }
 }
