@@ -6,4 +6,6 @@ pub mod support;
 
 mod controls;
 mod demo;
+mod docs;
+mod generated;
 mod watch;
