@@ -23,7 +23,7 @@ const BLOCKS_PER_CHANNEL: u32 = 24;
 const QUIET: Duration = Duration::from_millis(250);
 /// How many quiet spells end a block when the queue is empty, and when it withholds messages.
 const SPELLS: (u32, u32) = (8, 40);
-const RETURN_LIMIT: Duration = Duration::from_secs(2);
+pub const RETURN_LIMIT: Duration = Duration::from_secs(2);
 
 /// Where a message is held. Ordered as the messages were taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -318,29 +318,36 @@ impl Holds {
             // A classic queue sorts what it gets back, and does so faster newest first.
             earlier.reverse();
         }
+        // Scattered acknowledgements can keep the queue busy for a while.
+        let acked = holds.iter().any(|hold| hold.acked_at.is_some());
+        let mut patience = RETURN_LIMIT * if acked { 8 } else { 1 };
         let mut ready = None;
         for hold in holds {
-            let returned = hold.outstanding.len() as u64;
             let before = match ready {
                 Some(ready) if hold.acked_at.is_none() => ready,
                 _ => count_on(&hold.channel, &self.queue).await?.ready,
             };
             patiently(hold.channel.close(200, "done".into())).await?;
-            ready = Some(self.await_ready(before + returned).await?);
+            // A channel's consumers give theirs back one by one; a few may expire on the way.
+            let returned = hold.outstanding.len() as u64;
+            let expected = before + returned - returned / 100;
+            ready = Some(self.await_ready(expected, patience).await?);
+            if ready < Some(expected) {
+                patience /= 4;
+            }
         }
         drop(flag);
         Ok(())
     }
 
-    /// A quorum queue keeps messages in the order in which they come back, so each channel's must
-    /// be in before the next one closes. Expiry or another consumer may keep the count down.
-    async fn await_ready(&self, expected: u64) -> lapin::Result<u64> {
-        let deadline = Instant::now() + RETURN_LIMIT;
+    /// Messages come back some time after their channel has closed. Until then the next reader
+    /// would miss them, and on a quorum queue the next channel's could overtake them.
+    pub async fn await_ready(&self, expected: u64, patience: Duration) -> lapin::Result<u64> {
+        let deadline = Instant::now() + patience;
         loop {
-            let counts = self.session.find(&self.queue).await?;
-            let unhurried = self.kind == QueueType::Quorum && Instant::now() < deadline;
-            if counts.ready >= expected || !unhurried {
-                return Ok(counts.ready);
+            let ready = self.session.find(&self.queue).await?.ready;
+            if ready >= expected || Instant::now() >= deadline {
+                return Ok(ready);
             }
             sleep(Duration::from_millis(2)).await;
         }

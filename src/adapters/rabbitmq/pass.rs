@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::convert::died_at;
-use super::hold::Place;
+use super::hold::{Place, RETURN_LIMIT};
 use super::lease::Exclusive;
 use super::reader::{Reader, Taken};
 use super::rotate::{Rotation, has_priority, unmoved};
@@ -385,6 +385,9 @@ impl Pass {
             sought
                 .values_mut()
                 .for_each(|twins| twins.sort_by(|a, b| b.cmp(a)));
+            // What the broker took back by itself may still be on its way.
+            let back = self.reader.holds.await_ready(count, RETURN_LIMIT).await;
+            back.map_err(|cause| self.reader.failed(&cause))?;
             let worn = self.seek(&mut sought, count).await?;
             if worn.is_none() {
                 return Ok(());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared, join_all, maybe_done, ready};
-use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
+use lapin::options::{BasicPublishOptions, BasicQosOptions, ConfirmSelectOptions};
 use lapin::types::ShortString;
 use lapin::{Channel, Confirmation};
 use tokio::time::{Instant, sleep};
@@ -214,7 +214,12 @@ pub async fn rehearse(
     address(&mut message, exchange, nowhere.as_str());
     let publish = publish(&channel, &message, false, properties_room(&connection));
     let publish = publish.ok_or_else(|| Error::failed(UNSENDABLE))?;
-    Ok(unless_blocked(&connection, publish).await?.map(drop))
+    // An alarm lets the first publish through, and blocks whatever follows it.
+    let answered = async {
+        publish.await?;
+        channel.basic_qos(1, BasicQosOptions::default()).await
+    };
+    unless_blocked(&connection, answered).await
 }
 
 /// Fails if this login may not publish (`Kind::Denied`), or nobody can now (`Kind::Refused`).

@@ -1,7 +1,7 @@
 //! The [`Scan`] over a [`Pass`]. Taking messages runs in tasks of its own, so that it overlaps
 //! the caller's work and is never abandoned half done.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -26,6 +26,8 @@ use crate::error::{Doing, Error, Result};
 
 /// The broker's default acknowledgement timeout.
 const ACK_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const REMOVAL_TRIES: usize = 3;
+const TAKEN_BACK: &str = "RabbitMQ took it back";
 const TICK: Duration = Duration::from_millis(250);
 const ARRIVALS_LIMIT: Duration = Duration::from_millis(700);
 
@@ -155,7 +157,7 @@ impl RabbitScan {
             for receipt in receipts {
                 match known.place(receipt) {
                     Some(place) => drop(places.insert(place, receipt)),
-                    None => left.push((receipt, "RabbitMQ took it back".to_owned())),
+                    None => left.push((receipt, TAKEN_BACK.to_owned())),
                 }
             }
         }
@@ -264,21 +266,37 @@ impl Scan for RabbitScan {
         letters: &[Removable],
         _: Removal<'_>,
     ) -> Result<Vec<(Receipt, String)>> {
-        let left = self
+        let mut left = self
             .ack(letters.iter().map(Removable::receipt).collect())
             .await;
-        if left.is_empty() {
-            return Ok(left);
-        }
-        // The acknowledgement timeout may have struck; then they are taken again first.
-        let refreshed = self.on_pass(|mut guard| async move { guard.refresh().await });
-        Ok(match refreshed.await {
-            Ok(()) => {
-                self.ack(left.into_iter().map(|(receipt, _)| receipt).collect())
-                    .await
+        let mut sent = HashSet::new();
+        for _ in 0..REMOVAL_TRIES {
+            if left.is_empty() {
+                break;
             }
-            Err(_) => left,
-        })
+            sent.extend(
+                left.iter()
+                    .filter(|(_, why)| why != TAKEN_BACK)
+                    .map(|(r, _)| *r),
+            );
+            // The acknowledgement timeout may have struck; then they are taken again first.
+            let mut guard = self.shared.lock().await;
+            if guard.refresh().await.is_err() {
+                break;
+            }
+            let mut again = Vec::from_iter(left.into_iter().map(|(receipt, _)| receipt));
+            again.retain(|&receipt| {
+                // One that did not come back was removed by the acknowledgement in doubt.
+                let mut known = locked(&self.receipts);
+                let gone = known.place(receipt).is_none() && sent.contains(&receipt);
+                if gone {
+                    known.forget(receipt);
+                }
+                !gone
+            });
+            left = self.ack(again).await;
+        }
+        Ok(left)
     }
 
     async fn arrivals(&self) -> Result<Arrivals> {
