@@ -57,6 +57,7 @@ Register-ArgumentCompleter -Native -CommandName 'dlq' -ScriptBlock {
             [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Show who holds a queue, and how your recent operations went')
             [CompletionResult]::new('stop', 'stop', [CompletionResultType]::ParameterValue, 'Stop whatever is changing a queue, from any machine; never asks')
             [CompletionResult]::new('report', 'report', [CompletionResultType]::ParameterValue, 'Write up an operation for the incident channel, with its outcomes brought up to date')
+            [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'Copy a queue to a folder, to study with --broker file:DIR; the queue stays as it is')
             [CompletionResult]::new('approve', 'approve', [CompletionResultType]::ParameterValue, 'Read a plan that someone else saved, and sign it with your SSH key')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Show who did what on this machine, or check that the record is intact')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Delete archived messages whose retention is over; they can then no longer be restored')
@@ -530,6 +531,54 @@ Register-ArgumentCompleter -Native -CommandName 'dlq' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
+        'dlq;export' {
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'The folder to write QUEUE.jsonl in')
+            [CompletionResult]::new('--group', '--group', [CompletionResultType]::ParameterName, 'In this group, by the ID that `dlq group` shows')
+            [CompletionResult]::new('--reason', '--reason', [CompletionResultType]::ParameterName, 'With this reason code or exception type')
+            [CompletionResult]::new('--class', '--class', [CompletionResultType]::ParameterName, 'Of this class')
+            [CompletionResult]::new('--source', '--source', [CompletionResultType]::ParameterName, 'That failed in this queue or topic')
+            [CompletionResult]::new('--event-type', '--event-type', [CompletionResultType]::ParameterName, 'Of this event type')
+            [CompletionResult]::new('--schema-version', '--schema-version', [CompletionResultType]::ParameterName, 'Of this schema version')
+            [CompletionResult]::new('--consumer', '--consumer', [CompletionResultType]::ParameterName, 'That this consumer failed on')
+            [CompletionResult]::new('--consumer-version', '--consumer-version', [CompletionResultType]::ParameterName, 'That this version of the consumer failed on')
+            [CompletionResult]::new('--id', '--id', [CompletionResultType]::ParameterName, 'With this message ID, or on Kafka at this PARTITION:OFFSET')
+            [CompletionResult]::new('--key', '--key', [CompletionResultType]::ParameterName, 'With this key or FIFO group; hex:00ff for a binary one')
+            [CompletionResult]::new('--since', '--since', [CompletionResultType]::ParameterName, 'That failed at or after this time: 2h, 2026-03-04, "2026-03-04 05:06" (UTC)')
+            [CompletionResult]::new('--until', '--until', [CompletionResultType]::ParameterName, 'That failed at or before this time')
+            [CompletionResult]::new('--grep', '--grep', [CompletionResultType]::ParameterName, 'Whose body, headers, key or error match this regular expression')
+            [CompletionResult]::new('--where', '--where', [CompletionResultType]::ParameterName, 'For whose decoded body this jq expression is true: ''.amount > 100''')
+            [CompletionResult]::new('--limit', '--limit', [CompletionResultType]::ParameterName, 'No more than the first N that match')
+            [CompletionResult]::new('--scan-limit', '--scan-limit', [CompletionResultType]::ParameterName, 'RabbitMQ and SQS: the most messages to hold at once [default: 100000]')
+            [CompletionResult]::new('--broker', '--broker', [CompletionResultType]::ParameterName, 'amqp://HOST, amqps://HOST, sqs://REGION, kafka://HOST:PORT or file:DIR [env: DLQ_BROKER]')
+            [CompletionResult]::new('--profile', '--profile', [CompletionResultType]::ParameterName, 'A broker named in the config [env: DLQ_PROFILE]')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, 'How to print results [default: table]')
+            [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'Profiles and policy [env: DLQ_CONFIG] [default: ~/.config/dlq/config.toml]')
+            [CompletionResult]::new('--state-dir', '--state-dir', [CompletionResultType]::ParameterName, 'Where the audit file and archives are kept [env: DLQ_STATE_DIR] [default: ~/.local/state/dlq]')
+            [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'Another age key that opens archives and exports, such as the team''s')
+            [CompletionResult]::new('--user', '--user', [CompletionResultType]::ParameterName, 'Log in as this user; the password comes from DLQ_PASSWORD, a flag below or a prompt')
+            [CompletionResult]::new('--password-env', '--password-env', [CompletionResultType]::ParameterName, 'Read the password from this environment variable')
+            [CompletionResult]::new('--password-file', '--password-file', [CompletionResultType]::ParameterName, 'Read the password from the first line of this file')
+            [CompletionResult]::new('--password-command', '--password-command', [CompletionResultType]::ParameterName, 'Read the password from the first line that this shell command prints')
+            [CompletionResult]::new('--ca-file', '--ca-file', [CompletionResultType]::ParameterName, 'Trust the certificate authorities in this PEM file')
+            [CompletionResult]::new('--cert-file', '--cert-file', [CompletionResultType]::ParameterName, 'Present this PEM client certificate')
+            [CompletionResult]::new('--key-file', '--key-file', [CompletionResultType]::ParameterName, 'The PEM key of the client certificate')
+            [CompletionResult]::new('--sasl-mechanism', '--sasl-mechanism', [CompletionResultType]::ParameterName, 'PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, AWS_MSK_IAM or EXTERNAL')
+            [CompletionResult]::new('--management', '--management', [CompletionResultType]::ParameterName, 'RabbitMQ: the HTTP API [env: DLQ_MANAGEMENT] [default: the same host''s usual port]')
+            [CompletionResult]::new('--delivery-limit', '--delivery-limit', [CompletionResultType]::ParameterName, 'RabbitMQ: a quorum queue''s delivery limit, where the HTTP API cannot tell')
+            [CompletionResult]::new('--aws-profile', '--aws-profile', [CompletionResultType]::ParameterName, 'SQS and MSK: the AWS profile')
+            [CompletionResult]::new('--kafka-properties', '--kafka-properties', [CompletionResultType]::ParameterName, 'Kafka: a Java or librdkafka client properties file')
+            [CompletionResult]::new('--ledger', '--ledger', [CompletionResultType]::ParameterName, 'Kafka: where handled records are marked [default: dlq-ledger]')
+            [CompletionResult]::new('--reveal', '--reveal', [CompletionResultType]::ParameterName, 'Write the messages in clear, not encrypted; this is audited')
+            [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Every message that matches; alone, the whole queue')
+            [CompletionResult]::new('--rotate', '--rotate', [CompletionResultType]::ParameterName, 'RabbitMQ: read a queue of any depth by moving its messages to the tail, archived first')
+            [CompletionResult]::new('--allow-redrive-policy', '--allow-redrive-policy', [CompletionResultType]::ParameterName, 'SQS: read although the queue''s own redrive policy counts every look as a receive')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Log what is going on to stderr; twice for more')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Log what is going on to stderr; twice for more')
+            [CompletionResult]::new('--tls', '--tls', [CompletionResultType]::ParameterName, 'Kafka: connect over TLS (RabbitMQ: use amqps://)')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
         'dlq;approve' {
             [CompletionResult]::new('--key', '--key', [CompletionResultType]::ParameterName, 'An SSH private key, or the .pub file of a key in your agent [default: a listed key in ~/.ssh]')
             [CompletionResult]::new('--broker', '--broker', [CompletionResultType]::ParameterName, 'amqp://HOST, amqps://HOST, sqs://REGION, kafka://HOST:PORT or file:DIR [env: DLQ_BROKER]')
@@ -837,6 +886,7 @@ Register-ArgumentCompleter -Native -CommandName 'dlq' -ScriptBlock {
             [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Show who holds a queue, and how your recent operations went')
             [CompletionResult]::new('stop', 'stop', [CompletionResultType]::ParameterValue, 'Stop whatever is changing a queue, from any machine; never asks')
             [CompletionResult]::new('report', 'report', [CompletionResultType]::ParameterValue, 'Write up an operation for the incident channel, with its outcomes brought up to date')
+            [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'Copy a queue to a folder, to study with --broker file:DIR; the queue stays as it is')
             [CompletionResult]::new('approve', 'approve', [CompletionResultType]::ParameterValue, 'Read a plan that someone else saved, and sign it with your SSH key')
             [CompletionResult]::new('audit', 'audit', [CompletionResultType]::ParameterValue, 'Show who did what on this machine, or check that the record is intact')
             [CompletionResult]::new('prune', 'prune', [CompletionResultType]::ParameterValue, 'Delete archived messages whose retention is over; they can then no longer be restored')
@@ -876,6 +926,9 @@ Register-ArgumentCompleter -Native -CommandName 'dlq' -ScriptBlock {
             break
         }
         'dlq;help;report' {
+            break
+        }
+        'dlq;help;export' {
             break
         }
         'dlq;help;approve' {

@@ -40,6 +40,9 @@ _dlq() {
             dlq,dry-run)
                 cmd="dlq__subcmd__dry__subcmd__run"
                 ;;
+            dlq,export)
+                cmd="dlq__subcmd__export"
+                ;;
             dlq,group)
                 cmd="dlq__subcmd__group"
                 ;;
@@ -109,6 +112,9 @@ _dlq() {
             dlq__subcmd__help,dry-run)
                 cmd="dlq__subcmd__help__subcmd__dry__subcmd__run"
                 ;;
+            dlq__subcmd__help,export)
+                cmd="dlq__subcmd__help__subcmd__export"
+                ;;
             dlq__subcmd__help,group)
                 cmd="dlq__subcmd__help__subcmd__group"
                 ;;
@@ -152,7 +158,7 @@ _dlq() {
 
     case "${cmd}" in
         dlq)
-            opts="-v -h -V --broker --profile --format --config --state-dir --identity --verbose --user --password-env --password-file --password-command --tls --ca-file --cert-file --key-file --sasl-mechanism --management --delivery-limit --aws-profile --kafka-properties --ledger --help --version group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help"
+            opts="-v -h -V --broker --profile --format --config --state-dir --identity --verbose --user --password-env --password-file --password-command --tls --ca-file --cert-file --key-file --sasl-mechanism --management --delivery-limit --aws-profile --kafka-properties --ledger --help --version group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1413,6 +1419,164 @@ _dlq() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        dlq__subcmd__export)
+            opts="-v -h --to --reveal --group --reason --class --source --event-type --schema-version --consumer --consumer-version --id --key --since --until --grep --where --limit --all --scan-limit --rotate --allow-redrive-policy --broker --profile --format --config --state-dir --identity --verbose --user --password-env --password-file --password-command --tls --ca-file --cert-file --key-file --sasl-mechanism --management --delivery-limit --aws-profile --kafka-properties --ledger --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --to)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --group)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --reason)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --class)
+                    COMPREPLY=($(compgen -W "transient permanent backpressure unknown" -- "${cur}"))
+                    return 0
+                    ;;
+                --source)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --event-type)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --schema-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consumer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --consumer-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --grep)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --where)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --scan-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --broker)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json jsonl markdown csv prometheus" -- "${cur}"))
+                    return 0
+                    ;;
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --state-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --identity)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --password-env)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --password-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --password-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cert-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --key-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sasl-mechanism)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --management)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delivery-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --aws-profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kafka-properties)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ledger)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         dlq__subcmd__group)
             opts="-v -h --by --reveal --group --reason --class --source --event-type --schema-version --consumer --consumer-version --id --key --since --until --grep --where --limit --all --scan-limit --rotate --allow-redrive-policy --broker --profile --format --config --state-dir --identity --verbose --user --password-env --password-file --password-command --tls --ca-file --cert-file --key-file --sasl-mechanism --management --delivery-limit --aws-profile --kafka-properties --ledger --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1572,7 +1736,7 @@ _dlq() {
             return 0
             ;;
         dlq__subcmd__help)
-            opts="group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help"
+            opts="group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1698,6 +1862,20 @@ _dlq() {
             return 0
             ;;
         dlq__subcmd__help__subcmd__dry__subcmd__run)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        dlq__subcmd__help__subcmd__export)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

@@ -62,6 +62,7 @@ complete -c dlq -n "__fish_dlq_needs_command" -f -a "restore" -d 'Put an operati
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "status" -d 'Show who holds a queue, and how your recent operations went'
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "stop" -d 'Stop whatever is changing a queue, from any machine; never asks'
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "report" -d 'Write up an operation for the incident channel, with its outcomes brought up to date'
+complete -c dlq -n "__fish_dlq_needs_command" -f -a "export" -d 'Copy a queue to a folder, to study with --broker file:DIR; the queue stays as it is'
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "approve" -d 'Read a plan that someone else saved, and sign it with your SSH key'
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "audit" -d 'Show who did what on this machine, or check that the record is intact'
 complete -c dlq -n "__fish_dlq_needs_command" -f -a "prune" -d 'Delete archived messages whose retention is over; they can then no longer be restored'
@@ -545,6 +546,57 @@ complete -c dlq -n "__fish_dlq_using_subcommand report" -l offline -d 'Use only 
 complete -c dlq -n "__fish_dlq_using_subcommand report" -s v -l verbose -d 'Log what is going on to stderr; twice for more'
 complete -c dlq -n "__fish_dlq_using_subcommand report" -l tls -d 'Kafka: connect over TLS (RabbitMQ: use amqps://)'
 complete -c dlq -n "__fish_dlq_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l to -d 'The folder to write QUEUE.jsonl in' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l group -d 'In this group, by the ID that `dlq group` shows' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l reason -d 'With this reason code or exception type' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l class -d 'Of this class' -r -f -a "transient\t''
+permanent\t''
+backpressure\t''
+unknown\t''"
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l source -d 'That failed in this queue or topic' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l event-type -d 'Of this event type' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l schema-version -d 'Of this schema version' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l consumer -d 'That this consumer failed on' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l consumer-version -d 'That this version of the consumer failed on' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l id -d 'With this message ID, or on Kafka at this PARTITION:OFFSET' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l key -d 'With this key or FIFO group; hex:00ff for a binary one' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l since -d 'That failed at or after this time: 2h, 2026-03-04, "2026-03-04 05:06" (UTC)' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l until -d 'That failed at or before this time' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l grep -d 'Whose body, headers, key or error match this regular expression' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l where -d 'For whose decoded body this jq expression is true: \'.amount > 100\'' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l limit -d 'No more than the first N that match' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l scan-limit -d 'RabbitMQ and SQS: the most messages to hold at once [default: 100000]' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l broker -d 'amqp://HOST, amqps://HOST, sqs://REGION, kafka://HOST:PORT or file:DIR [env: DLQ_BROKER]' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l profile -d 'A broker named in the config [env: DLQ_PROFILE]' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l format -d 'How to print results [default: table]' -r -f -a "table\t''
+json\t''
+jsonl\t''
+markdown\t''
+csv\t''
+prometheus\t'For `check` only'"
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l config -d 'Profiles and policy [env: DLQ_CONFIG] [default: ~/.config/dlq/config.toml]' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l state-dir -d 'Where the audit file and archives are kept [env: DLQ_STATE_DIR] [default: ~/.local/state/dlq]' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l identity -d 'Another age key that opens archives and exports, such as the team\'s' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l user -d 'Log in as this user; the password comes from DLQ_PASSWORD, a flag below or a prompt' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l password-env -d 'Read the password from this environment variable' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l password-file -d 'Read the password from the first line of this file' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l password-command -d 'Read the password from the first line that this shell command prints' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l ca-file -d 'Trust the certificate authorities in this PEM file' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l cert-file -d 'Present this PEM client certificate' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l key-file -d 'The PEM key of the client certificate' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l sasl-mechanism -d 'PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, AWS_MSK_IAM or EXTERNAL' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l management -d 'RabbitMQ: the HTTP API [env: DLQ_MANAGEMENT] [default: the same host\'s usual port]' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l delivery-limit -d 'RabbitMQ: a quorum queue\'s delivery limit, where the HTTP API cannot tell' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l aws-profile -d 'SQS and MSK: the AWS profile' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l kafka-properties -d 'Kafka: a Java or librdkafka client properties file' -r -F
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l ledger -d 'Kafka: where handled records are marked [default: dlq-ledger]' -r
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l reveal -d 'Write the messages in clear, not encrypted; this is audited'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l all -d 'Every message that matches; alone, the whole queue'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l rotate -d 'RabbitMQ: read a queue of any depth by moving its messages to the tail, archived first'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l allow-redrive-policy -d 'SQS: read although the queue\'s own redrive policy counts every look as a receive'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -s v -l verbose -d 'Log what is going on to stderr; twice for more'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -l tls -d 'Kafka: connect over TLS (RabbitMQ: use amqps://)'
+complete -c dlq -n "__fish_dlq_using_subcommand export" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c dlq -n "__fish_dlq_using_subcommand approve" -l key -d 'An SSH private key, or the .pub file of a key in your agent [default: a listed key in ~/.ssh]' -r -F
 complete -c dlq -n "__fish_dlq_using_subcommand approve" -l broker -d 'amqp://HOST, amqps://HOST, sqs://REGION, kafka://HOST:PORT or file:DIR [env: DLQ_BROKER]' -r
 complete -c dlq -n "__fish_dlq_using_subcommand approve" -l profile -d 'A broker named in the config [env: DLQ_PROFILE]' -r
@@ -830,23 +882,24 @@ complete -c dlq -n "__fish_dlq_using_subcommand doctor" -l strict -d 'Exit 1 if 
 complete -c dlq -n "__fish_dlq_using_subcommand doctor" -s v -l verbose -d 'Log what is going on to stderr; twice for more'
 complete -c dlq -n "__fish_dlq_using_subcommand doctor" -l tls -d 'Kafka: connect over TLS (RabbitMQ: use amqps://)'
 complete -c dlq -n "__fish_dlq_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "group" -d 'Show why the messages died: the causes, biggest first'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "inspect" -d 'List messages, 20 unless --limit or --all is given; with --id, show one in full'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "dry-run" -d 'Show what replay would do with the same flags; sends nothing'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "replay" -d 'Send messages back to the queue that they failed in, slowly at first, and stop if they fail again'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "discard" -d 'Archive messages and remove them, on the record'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "quarantine" -d 'Set messages aside for review, with their failure data and source'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "restore" -d 'Put an operation\'s archived originals back in their dead-letter queue, each at most once'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "status" -d 'Show who holds a queue, and how your recent operations went'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "stop" -d 'Stop whatever is changing a queue, from any machine; never asks'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "report" -d 'Write up an operation for the incident channel, with its outcomes brought up to date'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "approve" -d 'Read a plan that someone else saved, and sign it with your SSH key'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "audit" -d 'Show who did what on this machine, or check that the record is intact'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "prune" -d 'Delete archived messages whose retention is over; they can then no longer be restored'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "demo" -d 'Walk through an incident in a sandbox; needs no broker and no config'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "list" -d 'Find the dead-letter queues, most urgent first'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "check" -d 'Check queues against thresholds, for cron, CI and monitoring'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "doctor" -d 'Audit the dead-letter set-up, with a fix for each finding'
-complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report approve audit prune demo completions list check doctor help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "group" -d 'Show why the messages died: the causes, biggest first'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "inspect" -d 'List messages, 20 unless --limit or --all is given; with --id, show one in full'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "dry-run" -d 'Show what replay would do with the same flags; sends nothing'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "replay" -d 'Send messages back to the queue that they failed in, slowly at first, and stop if they fail again'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "discard" -d 'Archive messages and remove them, on the record'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "quarantine" -d 'Set messages aside for review, with their failure data and source'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "restore" -d 'Put an operation\'s archived originals back in their dead-letter queue, each at most once'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "status" -d 'Show who holds a queue, and how your recent operations went'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "stop" -d 'Stop whatever is changing a queue, from any machine; never asks'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "report" -d 'Write up an operation for the incident channel, with its outcomes brought up to date'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "export" -d 'Copy a queue to a folder, to study with --broker file:DIR; the queue stays as it is'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "approve" -d 'Read a plan that someone else saved, and sign it with your SSH key'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "audit" -d 'Show who did what on this machine, or check that the record is intact'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "prune" -d 'Delete archived messages whose retention is over; they can then no longer be restored'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "demo" -d 'Walk through an incident in a sandbox; needs no broker and no config'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "list" -d 'Find the dead-letter queues, most urgent first'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "check" -d 'Check queues against thresholds, for cron, CI and monitoring'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "doctor" -d 'Audit the dead-letter set-up, with a fix for each finding'
+complete -c dlq -n "__fish_dlq_using_subcommand help; and not __fish_seen_subcommand_from group inspect dry-run replay discard quarantine restore status stop report export approve audit prune demo completions list check doctor help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c dlq -n "__fish_dlq_using_subcommand help; and __fish_seen_subcommand_from audit" -f -a "verify" -d 'Check that no line of the audit file was edited, removed or reordered'
