@@ -159,7 +159,7 @@ fn a_canary_that_nobody_consumed_has_not_passed(rig: &dyn Rig) {
 }
 
 fn a_failing_probe_stops_the_run(rig: &dyn Rig) {
-    let sent = letters("order", 500, &["TIMEOUT"]);
+    let sent = letters("order", 150, &["TIMEOUT"]);
     rig.dead_letter(&sent);
     let consumer = Consumer::healthy(rig);
     let operator = Operator::on(rig);

@@ -13,9 +13,10 @@ on_every_rig!(
     a_killed_run_resumes_within_one_window,
 );
 
-const DEPTH: usize = 300;
+/// Each is a FIFO group of its own, and ElasticMQ slows with the square of their number.
+const DEPTH: usize = 120;
 
-/// A replay that has begun, and would take five minutes.
+/// A replay that has begun, and would take two minutes.
 fn slow_replay(rig: &dyn Rig, operator: &Operator) -> Running {
     rig.dead_letter(&letters("order", DEPTH, CAUSES));
     let mut replay =
