@@ -39,7 +39,9 @@ pub fn cause(envelope: &Envelope, is_coded: bool) -> (Text, Class) {
             "\0",
         ]);
         let error_start = key.len();
-        if let (Some(error), false) = (&envelope.error, is_coded) {
+        // Java's message for this is the host's name, which need not look like one.
+        let is_whole_cause = is_coded || reason == "UnknownHostException";
+        if let (Some(error), false) = (&envelope.error, is_whole_cause) {
             mask::mask(error, key);
         }
         if let Some(known) = causes.get(key) {

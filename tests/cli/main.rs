@@ -1,5 +1,6 @@
 //! The binary on `file:` queues. No broker is needed.
 
+mod export;
 mod looking;
 #[path = "../support/mod.rs"]
 pub mod support;

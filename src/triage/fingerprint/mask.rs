@@ -122,7 +122,12 @@ impl<'a> Masker<'a, '_> {
             let end = rest.find(|c: char| c.is_whitespace() || "\"'),".contains(c));
             end.unwrap_or(rest.len())
         };
+        if let Some(length) = self.announced_length(rest, gap) {
+            return Some(length);
+        }
         match rest.as_bytes() {
+            // Jackson quotes the input, then names the field.
+            [b'[', ..] if rest.starts_with("[Source:") => rest.rfind("line: ").or(Some(rest.len())),
             [b'(' | b'[' | b'{', ..] if gap.ends_with('=') => Some(bracketed_length(rest)),
             [b'[' | b'{', ..] if self.previous.roles.has(Role::BeforeValue) => {
                 Some(bracketed_length(rest))
@@ -137,19 +142,39 @@ impl<'a> Masker<'a, '_> {
         }
     }
 
+    /// The length of a value of any spelling that the words before it announce.
+    fn announced_length(&self, rest: &str, gap: &str) -> Option<usize> {
+        let (previous, is_labelled) = (self.previous, gap == ": ");
+        let is_announced = previous.roles.has(Role::BeforeValue)
+            || previous.text == "Key"
+            || previous.text.ends_with("ID")
+            || previous.text.ends_with("Id");
+        if !(is_labelled || is_announced && gap == " ") || self.expects_name() {
+            return None;
+        }
+        let (chunk, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let value = chunk.trim_end_matches(['.', ',', ')']);
+        let ends_clause = after.is_empty() || value.len() < chunk.len();
+        let is_value = value.len() == 1 || is_labelled && ends_clause;
+        (is_announced && is_value && !value.is_empty()).then_some(value.len())
+    }
+
     fn expects_name(&self) -> bool {
         let is = |word: Word, text: &str| word.text.eq_ignore_ascii_case(text);
         let earlier = self.before_previous;
         self.previous.roles.has(Role::BeforeName)
+            && !(is(self.previous, "type") && is(earlier, "event"))
             || is(self.previous, "key")
                 && (is(earlier, "for") || earlier.roles.has(Role::BeforeName))
-            || is(self.previous, "name") && earlier.roles.has(Role::BeforeName)
+            || is(self.previous, "name")
+                && (earlier.roles.has(Role::BeforeName) || earlier.text.is_empty())
             || is(self.previous, "path") && !is(earlier, "the")
     }
 
     fn quote(&mut self, inner: &'a str, setting: &Setting, depth: u8) {
         let is_value = self.previous.roles.has(Role::BeforeValue) && !self.expects_name()
             || self.previous.roles.has(Role::Entity)
+            || setting.rest.starts_with(" is not a valid")
             || setting.gap.ends_with('=');
         let is_sentence = inner.bytes().filter(|byte| *byte == b' ').count() >= 2
             && inner
@@ -163,9 +188,12 @@ impl<'a> Masker<'a, '_> {
             false
         } else {
             // Alone, as in Python's `KeyError: 'locale'`, or as an index, as in `Order["total"]`.
-            let stands_alone = self.out.len() == self.start || setting.gap.ends_with('[');
+            let stands_alone = self.out.len() == self.start && setting.rest.is_empty()
+                || setting.gap.ends_with('[');
+            let is_qualified = setting.gap == "." || setting.rest.starts_with(".\"");
             let is_lower = inner.contains(char::is_lowercase);
             is_lower && (stands_alone || is_identifier(inner) && !is_host_or_file(inner))
+                || is_qualified
                 || setting.next_is(Role::AfterName)
                 || [
                     " is required",
@@ -266,10 +294,12 @@ impl<'a> Masker<'a, '_> {
     fn is_value(&self, word: Word, setting: &Setting) -> bool {
         let Word { text, roles } = word;
         let previous = self.previous.roles;
-        let has_port = matches!(
-            setting.rest.as_bytes(),
-            [b':', b'0'..=b'9', b'0'..=b'9', ..]
-        ) && !roles.has(Role::BeforeCode);
+        let port = setting
+            .rest
+            .strip_prefix(':')
+            .map(|rest| &rest[..word_length(rest)]);
+        let has_port = port.is_some_and(|port| port.len() > 1 && port.parse::<u16>().is_ok())
+            && !roles.has(Role::BeforeCode);
         if text.contains('@')
             || has_port
             || is_random(text)
@@ -279,7 +309,10 @@ impl<'a> Masker<'a, '_> {
             return true;
         }
         if self.expects_name() || previous.has(Role::BeforeCode) {
-            return false;
+            // A currency's code is data, and an error's is not.
+            return self.previous.text == "code"
+                && self.before_previous.roles.has(Role::Entity)
+                && setting.ends_clause();
         }
         let is_last = setting.ends_clause() && !text.contains('.');
         let is_predicate = roles.has(Role::Predicate) || roles.has(Role::Complaint);
@@ -373,6 +406,11 @@ fn is_random(text: &str) -> bool {
         .unwrap_or(text)
         .as_bytes();
     let changes = |pair: &&[u8]| pair[0].is_ascii_lowercase() && !pair[1].is_ascii_lowercase();
-    tail.len() >= 8 && tail.windows(2).filter(changes).count() * 5 > tail.len()
+    let count = |is_it: fn(&u8) -> bool| tail.iter().filter(|byte| is_it(byte)).count();
+    let is_unspeakable = count(u8::is_ascii_uppercase) >= 4
+        && count(u8::is_ascii_lowercase) >= 3
+        && count(|byte| b"aeiouAEIOU".contains(byte)) * 4 < tail.len();
+    is_unspeakable
+        || tail.len() >= 8 && tail.windows(2).filter(changes).count() * 5 > tail.len()
         || tail.len() >= 6 && tail.iter().all(u8::is_ascii_hexdigit)
 }

@@ -56,7 +56,7 @@ const WORDS: [(Role, &str); 14] = [
     (
         Role::AfterName,
         "required field property column attribute parameter header object must should cannot \
-         failed operation",
+         failed operation tag",
     ),
     (
         Role::BeforeValue,
@@ -91,7 +91,10 @@ const WORDS: [(Role, &str); 14] = [
         "code errno sqlstate errorcode error_code error state status statuscode status_code \
          winerror signal reply-code",
     ),
-    (Role::BeforeHost, "host hostname lookup enotfound eai_again"),
+    (
+        Role::BeforeHost,
+        "host hostname endpoint serverendpoint lookup enotfound eai_again",
+    ),
     (
         Role::Unit,
         "ns us ms s sec secs second seconds millis millisecond milliseconds min minute minutes \
@@ -139,8 +142,7 @@ pub fn roles(word: &str) -> Roles {
 }
 
 /// From here on an error only quotes the input or says where to read more.
-pub const APPENDICES: [&str; 8] = [
-    "[Source:",
+pub const APPENDICES: [&str; 7] = [
     "[SQL:",
     "[parameters:",
     "Failing row contains",
