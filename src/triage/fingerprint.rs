@@ -2,6 +2,7 @@
 //! Runbooks quote these IDs, so a change to what is masked is a breaking change.
 
 mod mask;
+mod spelling;
 mod vocabulary;
 
 use std::cell::RefCell;
