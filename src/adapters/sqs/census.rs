@@ -15,6 +15,8 @@ const LONG_QUIET: Duration = Duration::from_millis(5_900);
 const SHORT_QUIET: Duration = Duration::from_millis(900);
 /// How much longer to poll for messages that the counters show.
 const SEARCH: Duration = Duration::from_secs(20);
+/// An arrival that can be read has been by then.
+const TIME_TO_READ: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -44,10 +46,27 @@ pub struct Census {
 
 #[derive(Default)]
 pub struct Growth {
-    /// How many had been removed at each recent reading of the counters.
-    removed: VecDeque<(Instant, u64)>,
+    removed: History,
+    /// Read or not.
+    arrived: History,
     /// The most that lagging counters showed while they still told of the time before the run.
     baseline: u64,
+}
+
+/// A count at each recent reading of the counters.
+#[derive(Default)]
+struct History(VecDeque<(Instant, u64)>);
+
+impl History {
+    /// Adds a count, and gives the latest that is at least `age` old.
+    fn delay(&mut self, now: Instant, count: u64, age: Duration) -> Option<u64> {
+        self.0.push_back((now, count));
+        let is_old = |(at, _): &(Instant, u64)| *at + age <= now;
+        while self.0.get(1).is_some_and(is_old) {
+            self.0.pop_front();
+        }
+        self.0.front().filter(|one| is_old(one)).map(|one| one.1)
+    }
 }
 
 impl Census {
@@ -130,26 +149,19 @@ impl Census {
         }
     }
 
-    /// At least how many arrivals the counters show beyond those seen. `removed` is the count
+    /// At least how many arrivals the counters show that cannot be read. `removed` is the count
     /// from before they were `asked` for: a removal that they may not show yet is no arrival.
     pub fn unseen(&mut self, now: Counters, asked: Instant, removed: u64) -> u64 {
-        let Growth {
-            removed: history,
-            baseline,
-        } = &mut self.growth;
-        history.push_back((asked, removed));
-        let shown = |(at, _): &(Instant, u64)| *at + self.lag <= asked;
-        while history.get(1).is_some_and(shown) {
-            history.pop_front();
-        }
-        let Some((_, removed)) = history.front().filter(|reading| shown(reading)) else {
-            *baseline = now.total().max(*baseline);
+        let growth = &mut self.growth;
+        let Some(removed) = growth.removed.delay(asked, removed, self.lag) else {
+            growth.baseline = now.total().max(growth.baseline);
             return 0;
         };
-        let known = self.at_start.total().max(self.earlier).max(*baseline) + self.later;
-        (now.total() + removed)
-            .saturating_sub(known)
-            .min(now.visible)
+        let backlog = self.at_start.total().max(self.earlier).max(growth.baseline);
+        let arrived = (now.total() + removed).saturating_sub(backlog);
+        let long_here = growth.arrived.delay(asked, arrived, TIME_TO_READ);
+        let long_here = long_here.unwrap_or(0).min(arrived);
+        long_here.saturating_sub(self.later).min(now.visible)
     }
 }
 
@@ -196,6 +208,18 @@ mod tests {
             let ending = lagging(true, counters(counted, 0), 10, 6);
             assert!(matches!(ending, Some(Ending::Blocked(_))));
         }
+    }
+
+    #[test]
+    fn an_arrival_is_unseen_only_if_it_stays_unread() {
+        let mut census = Census {
+            at_start: counters(100, 0),
+            ..Census::default()
+        };
+        let start = Instant::now();
+        assert_eq!(census.unseen(counters(110, 0), start, 0), 0);
+        census.later = 7;
+        assert_eq!(census.unseen(counters(108, 7), start + TIME_TO_READ, 0), 3);
     }
 
     #[test]
