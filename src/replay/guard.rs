@@ -44,6 +44,8 @@ pub struct Guard {
     lanes: Vec<Lane>,
     failures: Failures,
     arrivals_seen: Instant,
+    /// Recent arrivals are still to be read.
+    pub behind: bool,
     /// The targets' backlog when the rate last changed.
     backlog_then: u64,
     /// The last moment at which a consumer was behind.
@@ -72,6 +74,7 @@ impl Guard {
             canary: canary as u64,
             lanes: Vec::new(),
             arrivals_seen: now,
+            behind: false,
             backlog_then: 0,
             behind_at: now,
             unconfirmed: Seqs::default(),
@@ -204,7 +207,7 @@ impl Guard {
 
     /// Messages that a consumer took, and that did not come back within the watch.
     pub fn take_resolved(&mut self) -> Seqs {
-        if self.failures.some_are_unseen() {
+        if self.behind || self.failures.some_are_unseen() {
             Seqs::default()
         } else {
             std::mem::take(&mut self.unconfirmed)

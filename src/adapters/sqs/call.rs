@@ -22,8 +22,10 @@ pub struct Patience {
 impl Patience {
     /// Someone is waiting to learn what is wrong.
     pub const BRIEF: Self = Self::seconds(8, 2);
-    /// A hold or a lease is running out, so a stalled attempt must make way for another.
+    /// A lease or a reading is growing old, so a stalled attempt must make way for another.
     pub const URGENT: Self = Self::seconds(4, 5);
+    /// For many calls at once: giving up early on a busy server would only add to its work.
+    pub const UPKEEP: Self = Self::seconds(10, 5);
     /// In the middle of a run, which should outlast a short outage.
     pub const LASTING: Self = Self::seconds(20, 15);
 

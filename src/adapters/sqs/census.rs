@@ -17,6 +17,10 @@ const SHORT_QUIET: Duration = Duration::from_millis(900);
 const SEARCH: Duration = Duration::from_secs(20);
 /// An arrival that can be read has been by then.
 const TIME_TO_READ: Duration = Duration::from_secs(1);
+/// On a busy FIFO queue it can take longer, until a poll has come back short.
+const MOST_TIME_TO_READ: Duration = Duration::from_secs(10);
+/// An arrival that is unread for longer may be a return that belies a verdict.
+const MOMENT: Duration = Duration::from_millis(150);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -49,6 +53,11 @@ pub struct Growth {
     removed: History,
     /// Read or not.
     arrived: History,
+    just_arrived: History,
+    /// At the last reading, some arrivals had not been read, whether or not they can be.
+    pub behind: bool,
+    /// When all that could be received had been, or no more was wanted.
+    pub drained_at: Option<Instant>,
     /// The most that lagging counters showed while they still told of the time before the run.
     baseline: u64,
 }
@@ -159,7 +168,13 @@ impl Census {
         };
         let backlog = self.at_start.total().max(self.earlier).max(growth.baseline);
         let arrived = (now.total() + removed).saturating_sub(backlog);
-        let long_here = growth.arrived.delay(asked, arrived, TIME_TO_READ);
+        let recent = growth.just_arrived.delay(asked, arrived, MOMENT);
+        growth.behind = recent.unwrap_or(0).min(arrived) > self.later;
+        let busy = growth.drained_at.filter(|_| self.fifo).map(|at| asked - at);
+        let time = busy
+            .unwrap_or_default()
+            .clamp(TIME_TO_READ, MOST_TIME_TO_READ);
+        let long_here = growth.arrived.delay(asked, arrived, time);
         let long_here = long_here.unwrap_or(0).min(arrived);
         long_here.saturating_sub(self.later).min(now.visible)
     }

@@ -123,7 +123,7 @@ impl Holds {
             {
                 let (book, now) = (lock(&self.book), Instant::now());
                 match book.holds.get(&receipt) {
-                    Some(hold) if now > hold.lapses_at + REGAIN => return false,
+                    Some(hold) if now > hold.lapses_at + 3 * REGAIN => return false,
                     Some(hold) if now > hold.lapses_at || book.lost.contains(&receipt) => {}
                     _ => return true,
                 }
@@ -140,7 +140,7 @@ impl Holds {
         let overdue = self.handles(|hold| hold.fate == Fate::Overdue);
         let renewal = Action::Hide(hold_time(self.tally().held));
         for (action, handles) in [(renewal, due), (Action::Delete, overdue)] {
-            if let Err(failure) = self.apply(action, &handles, Patience::URGENT).await {
+            if let Err(failure) = self.apply(action, &handles, Patience::UPKEEP).await {
                 tracing::debug!("holds were not kept up: {}", failure.error);
             }
         }
@@ -189,12 +189,12 @@ impl Holds {
         let time = hold_time(self.tally().held).as_secs();
         let overdue = self.handles(|hold| hold.fate == Fate::Overdue);
         // One that cannot be deleted is released with the rest.
-        let _ = self.apply(Action::Delete, &overdue, Patience::URGENT).await;
+        let _ = self.apply(Action::Delete, &overdue, Patience::UPKEEP).await;
         let give_up = Instant::now() + REGAIN;
         let hidden = || self.handles(|hold| hold.lapses_at > Instant::now());
         let (show, mut handles) = (Action::Hide(Duration::ZERO), self.handles(|_| true));
         loop {
-            let outcome = self.apply(show, &handles, Patience::URGENT).await;
+            let outcome = self.apply(show, &handles, Patience::UPKEEP).await;
             handles = hidden();
             let held = handles.len();
             if held == 0 {

@@ -153,6 +153,15 @@ impl Receiver {
         }
         let width = width.min((AHEAD_BYTES / self.poll_bytes).max(1));
         let demand = shared.demand(&inbox, tally);
+        if demand < BATCH {
+            inbox.census.growth.drained_at = None;
+        } else {
+            inbox
+                .census
+                .growth
+                .drained_at
+                .get_or_insert_with(Instant::now);
+        }
         while self.polls.len() < width {
             let count = demand.saturating_sub(self.polls.len() * BATCH).min(BATCH);
             if count == 0 {
@@ -180,6 +189,12 @@ impl Receiver {
             let ended = inbox.has_ended();
             let census = &mut inbox.census;
             let full = haul.fresh == BATCH;
+            let wait = census.poll_wait() + PAUSE;
+            // A server that answers late may have let the wait run out without looking.
+            let late = haul.took > wait + SLOW;
+            if haul.messages < BATCH && !late {
+                census.growth.drained_at = Some(Instant::now());
+            }
             // Past the number counted at the start, a trickle is inflow and must not prolong it.
             let progress = if census.missing() > 0 {
                 haul.earlier > 0 || full
@@ -194,9 +209,6 @@ impl Receiver {
             if progress {
                 census.quiet = Duration::ZERO;
             } else if self.polls.is_empty() {
-                // A server that answers late may have let the wait run out without looking.
-                let wait = census.poll_wait() + PAUSE;
-                let late = haul.took > wait + SLOW;
                 census.quiet += if late { wait / 4 } else { haul.took.min(wait) };
             }
             !ended && self.polls.is_empty() && census.is_quiet()

@@ -125,6 +125,13 @@ impl SqsScan {
         })
     }
 
+    fn is_all_readable(&self) -> bool {
+        let shared = &self.shared;
+        lock(&shared.inbox).has_ended()
+            && !shared.queue.is_fifo()
+            && shared.holds.tally().held < shared.hold_limit
+    }
+
     async fn count_unseen(&self) -> Result<u64> {
         let Shared { queue, holds, .. } = &*self.shared;
         let (asked, removed) = (Instant::now(), holds.tally().removed);
@@ -224,9 +231,7 @@ impl Scan for SqsScan {
 
     async fn arrivals(&self) -> Result<Arrivals> {
         let shared = &self.shared;
-        let all_readable = lock(&shared.inbox).has_ended()
-            && !shared.queue.is_fifo()
-            && shared.holds.tally().held < shared.hold_limit;
+        let all_readable = self.is_all_readable();
         let counted = self.count_unseen().await?;
         let mut inbox = lock(&shared.inbox);
         let letters = std::mem::take(&mut inbox.arrivals);
@@ -239,6 +244,10 @@ impl Scan for SqsScan {
             letters,
             unseen: if all_readable { 0 } else { counted },
         })
+    }
+
+    fn is_behind(&self) -> bool {
+        !self.is_all_readable() && lock(&self.shared.inbox).census.growth.behind
     }
 
     async fn close(&self) -> Result<()> {

@@ -119,7 +119,8 @@ fn unrelated_arrivals_cause_no_false_stop(rig: &dyn Rig) {
     wait_until("the replay ends", || {
         let more = letters(
             &format!("live-{}", unrelated.len()),
-            10,
+            // Each is a FIFO group of its own, and ElasticMQ cannot serve many.
+            if rig.dlq().ends_with(".fifo") { 2 } else { 10 },
             &["VALIDATION_FAILED"],
         );
         rig.publish(rig.source(), &more);
