@@ -138,10 +138,12 @@ impl SqsScan {
         let reply = timeout(Duration::from_secs(1), queue.counters(Patience::LASTING)).await;
         let mut last = lock(&self.unseen);
         let (unseen, at) = last.get_or_insert((0, asked));
+        let (after, census) = (holds.tally(), &mut lock(&self.shared.inbox).census);
         match reply {
             Ok(counters) => {
-                let census = &mut lock(&self.shared.inbox).census;
                 (*unseen, *at) = (census.unseen(counters?, asked, removed), asked);
+                // Deletes under way can mask as many arrivals.
+                census.growth.behind |= after.removing > 0 || after.removed > removed;
             }
             Err(_) if at.elapsed() > Duration::from_secs(15) => {
                 let name = queue.name();
@@ -149,7 +151,7 @@ impl SqsScan {
                     "SQS stopped giving counts for {name}"
                 )));
             }
-            Err(_) => {}
+            Err(_) => census.growth.behind = true,
         }
         Ok(*unseen)
     }
