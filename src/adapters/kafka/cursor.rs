@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::ffi::{Client, Code, Fault, Feed, Fetched, Record};
 
-/// How long a partition may give nothing before its end counts as out of reach.
 const STALL: Duration = Duration::from_secs(20);
 const WAIT: Duration = Duration::from_millis(20);
 
@@ -15,6 +14,8 @@ pub struct Cursor {
     pub partition: i32,
     /// The offsets not yet passed.
     pub rest: Range<i64>,
+    /// How long the partition may give nothing before its end counts as out of reach.
+    pub patience: Duration,
     idle: Duration,
 }
 
@@ -37,6 +38,7 @@ impl Cursor {
             feed: client.feed(topic, &[(partition, range.start)])?,
             partition,
             rest: range,
+            patience: STALL,
             idle: Duration::ZERO,
         })
     }
@@ -57,7 +59,7 @@ impl Cursor {
             Some(Fetched::Record(_)) => Ok(Step::Done),
             Some(Fetched::End(offset)) if offset >= self.rest.end => Ok(Step::Done),
             Some(Fetched::Fault(fault)) => Err(fault),
-            _ if self.idle > STALL => Err(Fault::new(Code::OperationTimedOut, "timed out")),
+            _ if self.idle > self.patience => Err(Fault::new(Code::OperationTimedOut, "timed out")),
             Some(Fetched::End(_)) | None => {
                 self.idle += WAIT;
                 Ok(Step::Idle)

@@ -19,6 +19,8 @@ use crate::error::{Kind, Result};
 const WIDTH: usize = 16;
 /// How long the whole survey may wait for partitions that have no leader or give no record.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// How long one partition may give nothing, as one of a topic that was just deleted does.
+const HEAD_PATIENCE: Duration = Duration::from_secs(4);
 
 /// The first pending offsets of one partition, and the index of its topic's facts.
 type Head = (usize, i32, Range<i64>);
@@ -137,9 +139,14 @@ impl Session {
                 Cursor::open(&client, &queues[*index].name, *number, span.clone())
             };
             let cursors: Vec<_> = chunk.iter().map(open).collect();
+            let opened = Instant::now();
             for ((index, ..), cursor) in chunk.iter().zip(cursors) {
                 let began = Instant::now();
-                let cursor = cursor.ok().filter(|_| waited < PATIENCE);
+                let mut cursor = cursor.ok().filter(|_| waited < PATIENCE);
+                if let Some(cursor) = &mut cursor {
+                    // They are fetched together, so they share their wait.
+                    cursor.patience = HEAD_PATIENCE.saturating_sub(opened.elapsed());
+                }
                 let stamp = match cursor.map(|mut cursor| cursor.next(|record| record.timestamp()))
                 {
                     Some(Ok(None)) => continue,
