@@ -1,0 +1,106 @@
+//! A disk whose writes can fail or be torn.
+
+use async_trait::async_trait;
+use dlq::broker::Vault;
+use dlq::error::{Error, Result};
+use dlq::journal::run::{Entry, Event, History, Sink, events};
+use dlq::message::Message;
+use parking_lot::Mutex;
+
+use crate::world::{Bug, Files, World};
+
+pub struct Disk {
+    pub world: World,
+    pub process: usize,
+    pub run: String,
+    /// Acknowledged but not written, under a planted bug.
+    pub cached: Mutex<Vec<u8>>,
+}
+
+#[async_trait]
+impl Sink for Disk {
+    async fn append(&self, mut bytes: Vec<u8>) -> Result<()> {
+        self.world.step(self.process).await;
+        let failed = {
+            let state = &mut *self.world.lock();
+            if state.bug == Some(Bug::RemoveBeforeJournalSync) {
+                std::mem::swap(&mut bytes, &mut self.cached.lock());
+            }
+            let (torn, failed) = (
+                state.fault("torn write", self.process),
+                state.fault("failed write", self.process),
+            );
+            if torn || failed {
+                bytes.truncate(state.random.usize(..=bytes.len()));
+            }
+            if torn {
+                state.processes[self.process].killed.cancel();
+            }
+            state
+                .files
+                .get_mut(&self.run)
+                .unwrap()
+                .journal
+                .extend(bytes);
+            failed
+        };
+        self.world.step(self.process).await;
+        if failed {
+            Err(Error::failed("the disk is full"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[async_trait]
+impl Vault for Disk {
+    async fn store(&self, messages: Vec<Message>) -> Result<()> {
+        self.world.step(self.process).await;
+        {
+            let state = &mut *self.world.lock();
+            if state.fault("failed write", self.process) {
+                let unnoticed = state.bug == Some(Bug::RemoveBeforeArchiveSync);
+                return if unnoticed {
+                    Ok(())
+                } else {
+                    Err(Error::failed("the disk is full"))
+                };
+            }
+            state
+                .files
+                .get_mut(&self.run)
+                .unwrap()
+                .archive
+                .extend(messages.iter().map(Message::hash));
+        }
+        self.world.step(self.process).await;
+        Ok(())
+    }
+}
+
+impl Files {
+    pub fn history(&self) -> History {
+        History::of(events(&self.journal[..], "the journal".to_owned())).unwrap()
+    }
+
+    pub fn entries(&self) -> Vec<(u64, Entry)> {
+        let listed = events(&self.journal[..], "the journal".to_owned()).filter_map(|event| {
+            match event.unwrap() {
+                Event::Selected { first, letters } => Some((first..).zip(letters)),
+                _ => None,
+            }
+        });
+        listed.flatten().collect()
+    }
+
+    /// As opening the real journal does.
+    pub fn cut_torn_line(&mut self) {
+        self.journal.truncate(
+            self.journal
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .map_or(0, |end| end + 1),
+        );
+    }
+}
