@@ -77,6 +77,8 @@ pub struct Record {
     pub watch_ms: Option<u64>,
     /// Where the first pass over the queue ended, for brokers that can name it.
     pub boundary: Option<String>,
+    /// How many messages that pass began with.
+    pub depth: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]

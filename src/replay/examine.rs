@@ -266,6 +266,7 @@ impl Examiner {
 pub struct Arrival {
     pub key: Option<u64>,
     pub failed_at: Option<Timestamp>,
+    source: Option<Text>,
     pub trace: Trace,
 }
 
@@ -291,8 +292,18 @@ impl Arrival {
         Self {
             key: order_key(&envelope),
             failed_at: envelope.failed_at,
+            source: envelope.source,
             trace,
         }
+    }
+
+    /// Whether it can have died in this target, which may be named by a URL or an ARN.
+    pub fn may_be_from(&self, target: &str) -> bool {
+        self.source.as_ref().is_none_or(|source| {
+            target
+                .strip_suffix(source.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', ':']))
+        })
     }
 }
 

@@ -23,6 +23,8 @@ const STALE: Duration = Duration::from_secs(3);
 const BLIND: Duration = Duration::from_secs(15);
 /// With `--rate max`, the ramp climbs to this before it lets go.
 const TOP_OF_MAX: u32 = 4000;
+/// A larger canary is paced and judged like the ramp, so that it is no way round the guard.
+const HANDFUL: u64 = 10;
 const BASELINE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +100,7 @@ impl Guard {
     pub fn rate(&self) -> Rate {
         match self.stage {
             Stage::Ramp(rate) => rate,
+            Stage::Canary if self.canary > HANDFUL => first_rate(self.ceiling),
             _ => self.ceiling,
         }
     }
@@ -166,7 +169,7 @@ impl Guard {
             lane.judge(now, self.limits.watch, &mut self.unconfirmed);
         }
         let at_least = if self.stage == Stage::Canary {
-            self.canary
+            self.canary.min(HANDFUL)
         } else {
             0
         };

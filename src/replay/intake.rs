@@ -72,6 +72,9 @@ pub struct Intake {
     /// How many more the filter may select.
     pub limit: Option<u64>,
     pub next_seq: u64,
+    /// For a resumed run: how many of the messages that it began with are still to be read. Past
+    /// them, a message with no time of failure is a later arrival.
+    pub backlog: Option<u64>,
     /// Passing over a message holds back the later ones of its key.
     pub strict_order: bool,
     pub found: Found,
@@ -108,13 +111,20 @@ impl Intake {
         {
             self.found.read += 1;
             let chosen = match finding {
-                Examination::Wanted(draft) => self.choose(&draft).map(|wish| (draft, wish)),
+                Examination::Wanted(mut draft) => {
+                    let dated = draft.envelope.failed_at.or(letter.stored_at).is_some();
+                    draft.matches &= dated || self.backlog != Some(0);
+                    self.choose(&draft).map(|wish| (draft, wish))
+                }
                 Examination::Returned(seq) => {
                     self.found.returned.push((seq, key));
                     None
                 }
                 Examination::Unwanted => None,
             };
+            if !matches!(chosen, Some((_, Some(Wish::Excused { .. })))) {
+                self.backlog = self.backlog.map(|left| left.saturating_sub(1));
+            }
             if let Some((draft, wish)) = chosen {
                 candidates.push(self.admit(letter, key, *draft, wish, now).await?);
             } else {
@@ -188,6 +198,7 @@ impl Intake {
             step: Step::Retire,
             notes: draft.warning.map(str::to_owned).into_iter().collect(),
         };
+        candidate.subject.redirected = candidate.entry.target != candidate.envelope.source;
         let edited = candidate.revision.as_ref().map(|revision| revision.after);
         candidate.step = match draft.outgoing {
             _ if matches!(wish, Some(Wish::Excused { .. })) => Step::Excuse,

@@ -17,6 +17,7 @@ use crate::message::{Class, Envelope, Message, Payload, Text};
 pub const MEMORY_BUDGET: usize = 96 << 20;
 const SAMPLES: usize = 3;
 const MOST_GROUPS: usize = 200;
+const MOST_KEYS: usize = 1_000_000;
 const MOST_TEXTS: usize = 50;
 const EXAMPLES: usize = 5;
 const OFTEN_REPLAYED: u32 = 3;
@@ -36,6 +37,7 @@ pub struct Plan {
     pub edited: u64,
     pub edited_fields: IndexSet<String>,
     pub samples: Vec<Sample>,
+    keys: foldhash::HashSet<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -145,6 +147,11 @@ impl Plan {
                 if envelope.replays >= OFTEN_REPLAYED && outgoing.mark.replay_seq.is_some() {
                     self.notes
                         .add("already replayed three times or more", candidate);
+                }
+                let follows = self.keys.len() < MOST_KEYS
+                    && candidate.key.is_some_and(|key| !self.keys.insert(key));
+                if follows && envelope.replays > 0 && outgoing.mark.replay_seq.is_some() {
+                    self.notes.add("came back from an earlier replay, so goes before the other dead letters of its key", candidate);
                 }
                 if let Some(revision) = &candidate.revision {
                     self.edited += 1;

@@ -60,6 +60,8 @@ pub struct Subject {
     quarantined: bool,
     /// Older than a deduplication window.
     stale: bool,
+    /// It is to go somewhere other than its source.
+    pub(super) redirected: bool,
 }
 
 /// What is about to be done.
@@ -116,6 +118,7 @@ impl Policies {
             class: envelope.class,
             quarantined,
             stale: false,
+            redirected: false,
         };
         if let Some(window) = self.dedup_window(&subject) {
             let times = [
@@ -145,6 +148,30 @@ impl Policies {
         self.applying(subject)
             .filter_map(|policy| policy.dedup_window)
             .min()
+    }
+
+    /// Whether `other` asks for approval wherever these do.
+    pub fn approvals_hold_in(&self, other: &Self) -> bool {
+        let asked = |policies: &Self| {
+            let all = || {
+                policies
+                    .event_types
+                    .iter()
+                    .map(|(_, policy)| policy)
+                    .chain([&policies.queue])
+            };
+            let kinds: [fn(&Policy) -> bool; 4] = [
+                |policy| policy.approve_replay,
+                |policy| policy.approve_discard,
+                |policy| policy.approve_edit,
+                |policy| policy.approve_release,
+            ];
+            kinds.map(|kind| all().any(kind))
+        };
+        asked(self)
+            .into_iter()
+            .zip(asked(other))
+            .all(|(here, there)| there || !here)
     }
 
     /// The tightest limits among all that apply. They protect consumers, so only a replay has any.
@@ -209,6 +236,11 @@ impl Policy {
         let approvals = [
             (replay && self.approve_replay, "a replay"),
             (discard && self.approve_discard, "a discard"),
+            // A message sent where nobody reads it is as good as discarded.
+            (
+                replay && subject.redirected && self.approve_discard,
+                "a replay to another queue than the source, as for a discard",
+            ),
             (act.edits && self.approve_edit, "an edit"),
             (
                 subject.quarantined && self.approve_release && act.action != Action::Restore,

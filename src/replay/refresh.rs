@@ -9,11 +9,11 @@ use super::examine::{Arrival, Trace};
 use crate::broker::{Broker, Letter, Purpose, Route};
 use crate::error::Result;
 use crate::journal::State;
-use crate::journal::run::{Event, Fate, Log, Run, Seqs, entries, records};
+use crate::journal::run::{Entry, Event, Fate, Likeness, Log, Run, Seqs, entries, records};
 use crate::message::{LetterHash, Text};
 use crate::triage::Triage;
 
-const MOST_UNMARKED: usize = 1_000_000;
+const MOST_UNMARKED: usize = 200_000;
 
 /// What a later look at the dead-letter queue shows of one replay.
 pub struct Sightings {
@@ -21,7 +21,9 @@ pub struct Sightings {
     started: Timestamp,
     returned: Seqs,
     /// Dead letters without its mark that failed since it began.
-    unmarked: HashMap<u64, LetterHash>,
+    unmarked: Vec<Option<(Arrival, LetterHash)>>,
+    /// Indexes into `unmarked`, by likeness.
+    alike: HashMap<u64, Vec<usize>>,
 }
 
 impl Sightings {
@@ -30,7 +32,8 @@ impl Sightings {
             run: run.record.id.clone(),
             started: run.record.started,
             returned: Seqs::default(),
-            unmarked: HashMap::default(),
+            unmarked: Vec::new(),
+            alike: HashMap::default(),
         }
     }
 
@@ -42,14 +45,36 @@ impl Sightings {
                 if arrival.failed_at > Some(self.started)
                     && self.unmarked.len() < MOST_UNMARKED =>
             {
-                self.unmarked.extend(
-                    likeness
-                        .arrival_keys()
-                        .map(|key| (key, letter.message.hash())),
-                );
+                for key in likeness.arrival_keys() {
+                    self.alike.entry(key).or_default().push(self.unmarked.len());
+                }
+                self.unmarked.push(Some((arrival, letter.message.hash())));
             }
             _ => {}
         }
+    }
+
+    /// Whether an unmarked dead letter is this message again. Each one accounts for one message.
+    fn claim(&mut self, entry: &Entry) -> bool {
+        let target = entry.target.as_deref().unwrap_or_default();
+        entry
+            .likeness
+            .into_iter()
+            .flat_map(Likeness::sent_keys)
+            .any(|key| {
+                let Some(indexes) = self.alike.get_mut(&key) else {
+                    return false;
+                };
+                let fits = |(arrival, hash): &mut (Arrival, LetterHash)| {
+                    *hash != entry.hash && arrival.may_be_from(target)
+                };
+                let found = indexes
+                    .iter()
+                    .rposition(|index| self.unmarked[*index].take_if(fits).is_some());
+                found
+                    .map(|position| indexes.swap_remove(position))
+                    .is_some()
+            })
     }
 }
 
@@ -102,7 +127,7 @@ pub async fn drained_targets(
 pub async fn update(
     run: &mut Run,
     state: &State,
-    sightings: Sightings,
+    mut sightings: Sightings,
     drained: &HashSet<(Text, Option<Text>)>,
 ) -> Result<()> {
     let mut returned: HashSet<u64> = sightings.returned.iter().collect();
@@ -126,17 +151,13 @@ pub async fn update(
     }
     let (mut failed, mut resolved) = (Seqs::default(), Seqs::default());
     run.each_entry(|seq, entry, fate| {
-        let mut keys = entry
-            .likeness
-            .into_iter()
-            .flat_map(|likeness| likeness.sent_keys());
-        let alike = keys.any(|key| {
-            sightings
-                .unmarked
-                .get(&key)
-                .is_some_and(|hash| *hash != entry.hash)
-        });
-        let came_back = returned.contains(&seq) || alike && !run.history.is_restored(seq);
+        if fate == Fate::FailedAgain && !returned.contains(&seq) {
+            sightings.claim(&entry);
+        }
+    })?;
+    run.each_entry(|seq, entry, fate| {
+        let came_back =
+            returned.contains(&seq) || run.history.is_restorable(seq) && sightings.claim(&entry);
         match fate {
             Fate::Done | Fate::Resolved if came_back => failed.push(seq),
             Fate::Done

@@ -33,6 +33,8 @@ pub struct Wanted {
     fixed: HashMap<LetterHash, (Option<Text>, Option<LetterHash>)>,
     /// An identical message that no journal lists could follow from here on.
     twins_may_follow: bool,
+    /// The queue can hold identical copies that the selection does not list.
+    has_unlisted: bool,
 }
 
 impl Wanted {
@@ -52,14 +54,17 @@ impl Wanted {
         wanted
     }
 
-    /// What is left to do of a run.
+    /// What is left to do of a run. `capped`: a limit or a plan may have taken only some copies.
     pub fn of_run(
         history: &History,
+        capped: bool,
         entries: impl Iterator<Item = Result<(u64, Entry)>>,
     ) -> Result<Self> {
+        let has_unlisted = capped || !history.listed;
         let mut wanted = Self {
             exact: history.listed,
-            twins_may_follow: !history.listed,
+            twins_may_follow: has_unlisted,
+            has_unlisted,
             ..Self::default()
         };
         let doubtful = history.doubtful();
@@ -112,7 +117,7 @@ impl Wanted {
                 .make_contiguous()
                 .sort_by_key(|wish| matches!(wish, Wish::Excused { .. }));
         }
-        (self.fixed, self.exact, self.twins_may_follow) = (rest.fixed, true, false);
+        (self.fixed, self.exact) = (rest.fixed, true);
         Ok(())
     }
 
@@ -140,8 +145,8 @@ impl Wanted {
         }
         match wish {
             // Confirmed messages stand before the unsent ones. Past those, a match may be a twin
-            // that was never listed, and in doubt it is sent.
-            Wish::Pending { tried: false, .. } => self.twins_may_follow = !self.exact,
+            // that was never listed, and in doubt it is not excused.
+            Wish::Pending { tried: false, .. } => self.twins_may_follow = self.has_unlisted,
             Wish::Excused { .. } if self.twins_may_follow && !unique => return None,
             _ => {}
         }

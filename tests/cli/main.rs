@@ -9,4 +9,5 @@ mod controls;
 mod demo;
 mod docs;
 mod generated;
+mod edges;
 mod watch;

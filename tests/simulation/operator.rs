@@ -135,7 +135,7 @@ async fn session(
         reading_holds: true,
         ..QueueInfo::default()
     };
-    let wanted = Wanted::of_run(&history, entries.into_iter().map(Ok))?;
+    let wanted = Wanted::of_run(&history, false, entries.into_iter().map(Ok))?;
     let examiner = Examiner {
         run: run.into(),
         triage: Arc::new(Triage::new(&queue, &Rules::default())?),
@@ -163,6 +163,7 @@ async fn session(
         consent: Consent::default(),
         limit: None,
         next_seq: history.counts().selected,
+        backlog: None,
         strict_order: false,
         found: Found::default(),
     };

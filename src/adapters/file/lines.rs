@@ -39,6 +39,29 @@ pub fn split(block: &[u8], offset: u64) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
+/// About a MiB of whole lines.
+pub fn block(snapshot: &Snapshot, position: u64, end: u64) -> Result<Vec<u8>> {
+    let mut length = BLOCK;
+    loop {
+        let mut block = snapshot.bytes(position, length.min(end - position))?;
+        if position + length >= end {
+            return Ok(block);
+        }
+        if let Some(newline) = memchr::memrchr(b'\n', &block) {
+            block.truncate(newline + 1);
+            return Ok(block);
+        }
+        if length == LONGEST_LINE {
+            return Err(broken(
+                snapshot,
+                position,
+                "it is longer than the limit of 256 MiB",
+            ));
+        }
+        length *= 4;
+    }
+}
+
 /// The messages of the next block from `*position`, which moves past them.
 pub fn read(
     snapshot: &Snapshot,
@@ -46,26 +69,7 @@ pub fn read(
     position: &mut u64,
     end: u64,
 ) -> Result<Vec<Letter>> {
-    let mut length = BLOCK;
-    let block = loop {
-        let mut block = snapshot.bytes(*position, length.min(end - *position))?;
-        if *position + length >= end {
-            break block;
-        }
-        if let Some(newline) = memchr::memrchr(b'\n', &block) {
-            block.truncate(newline + 1);
-            break block;
-        }
-        if length == LONGEST_LINE {
-            return Err(broken(
-                snapshot,
-                *position,
-                "it is longer than the limit of 256 MiB",
-            ));
-        }
-        length *= 4;
-    };
-    let block = bytes::Bytes::from(block);
+    let block = bytes::Bytes::from(block(snapshot, *position, end)?);
     if *position == 0 && (block.starts_with(b"\xff\xfe") || block.starts_with(b"\xfe\xff")) {
         return Err(
             Error::failed(format!("{} is UTF-16", snapshot.queue.path().display()))

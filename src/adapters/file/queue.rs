@@ -181,21 +181,27 @@ impl Snapshot {
         Ok(bytes)
     }
 
+    /// Estimated, for a large file.
     pub fn depth(&self) -> Result<u64> {
-        let counted = if self.end <= COUNTED_BYTES {
-            self.end
-        } else {
-            SAMPLED_BYTES
-        };
-        let bytes = self.bytes(0, counted)?;
-        let lines = super::lines::split(&bytes, 0);
-        if counted == self.end {
-            return Ok(lines
-                .filter(|line| !self.removed.contains(line.start))
-                .count() as u64);
+        if self.end <= COUNTED_BYTES {
+            return self.count();
         }
+        let lines = super::lines::split(&self.bytes(0, SAMPLED_BYTES)?, 0).count();
         let live = self.end - self.removed.bytes();
-        Ok((lines.count() as u128 * u128::from(live)).div_ceil(counted.into()) as u64)
+        Ok((lines as u128 * u128::from(live)).div_ceil(SAMPLED_BYTES.into()) as u64)
+    }
+
+    pub fn count(&self) -> Result<u64> {
+        let (mut position, mut count) = (0, 0);
+        while position < self.end {
+            let block = super::lines::block(self, position, self.end)?;
+            let lines = super::lines::split(&block, position);
+            count += lines
+                .filter(|line| !self.removed.contains(line.start))
+                .count() as u64;
+            position += block.len() as u64;
+        }
+        Ok(count)
     }
 }
 

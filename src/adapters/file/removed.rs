@@ -152,6 +152,8 @@ pub fn compact(queue: &QueueFile) -> io::Result<()> {
     };
     copy().inspect_err(|_| drop(fs::remove_file(&scratch)))?;
     fs::rename(&scratch, &path)?;
+    // A writer that does not take the lock may have appended since the copy.
+    io::copy(&mut old, &mut File::options().append(true).open(&path)?)?;
     File::open(folder)?.sync_all()?;
     fs::remove_file(queue.beside("removed"))
 }

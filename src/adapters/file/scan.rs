@@ -31,7 +31,14 @@ impl FileScan {
         let snapshot = queue.snapshot()?;
         let identity = Identity::of(&snapshot.file, snapshot.end)
             .map_err(|cause| queue.failure("read", &cause))?;
-        let (depth, tail) = (snapshot.depth()?, Mutex::new(snapshot.end));
+        let (depth, tail) = (
+            if leased {
+                snapshot.count()?
+            } else {
+                snapshot.depth()?
+            },
+            Mutex::new(snapshot.end),
+        );
         Ok(Self(Arc::new(Pass {
             snapshot,
             opener,
@@ -75,7 +82,7 @@ impl Pass {
                 "another program rewrote {} during the run",
                 queue.path().display()
             ))
-            .hint("only append to a queue while dlq is changing it")),
+            .hint("let the run end first, or only append, under the queue's lock file")),
         }
     }
 

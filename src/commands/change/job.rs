@@ -69,6 +69,7 @@ pub struct Request {
     pub planned: Option<Vec<PlannedLetter>>,
     /// Who signed the plan.
     pub approver: Option<String>,
+    pub plan_expires: Option<Timestamp>,
 }
 
 pub struct Job {
@@ -104,6 +105,8 @@ pub struct Earlier {
     pub selected: u64,
     pub started: Timestamp,
     pub boundary: Option<String>,
+    /// How many of the messages that the run began with are still in the queue.
+    pub backlog: Option<u64>,
 }
 
 impl Job {
@@ -233,6 +236,7 @@ impl Job {
             },
             yes: args.yes,
             planned: Some(plan.letters),
+            plan_expires: Some(plan.expires),
             approver,
             ..Request::default()
         };
@@ -267,6 +271,19 @@ impl Job {
             .hint("start a new run"));
         }
         let mut request = Request::of_run(&state, record)?;
+        let expired = request
+            .plan_expires
+            .is_some_and(|end| end < Timestamp::now());
+        if record.plan.is_some() && (expired || !history.can_resume()) {
+            let state = if expired {
+                "has expired"
+            } else {
+                "was already used to the end"
+            };
+            let refusal =
+                Error::refused(format!("the plan of {id} {state}")).hint("make a new plan");
+            return Err(context.on_record(refusal, action.name(), &record.queue));
+        }
         let retuned = request.flags.clone().retuned(given);
         if Flags::default().retuned(given) != *given
             || record.plan.is_some() && retuned != request.flags
@@ -284,7 +301,11 @@ impl Job {
         request.flags = retuned;
         request.yes = args.yes || request.yes && !ui::is_interactive();
         context.broker_of(&record.origin).await?;
-        let mut wanted = Wanted::of_run(history, entries(&run.operation)?)?;
+        let mut wanted = Wanted::of_run(
+            history,
+            request.selection.limit.is_some() || request.planned.is_some(),
+            entries(&run.operation)?,
+        )?;
         if let Some(planned) = request.planned.clone() {
             wanted.add_rest_of_plan(planned, entries(&run.operation)?)?;
         }
@@ -294,6 +315,9 @@ impl Job {
             selected: history.counts().selected,
             started: record.started,
             boundary: record.boundary.clone(),
+            backlog: record
+                .depth
+                .map(|depth| depth.saturating_sub(history.counts().done)),
         };
         let (address, why) = (record.address.clone(), record.why.clone());
         Ok(Self {

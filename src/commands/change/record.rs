@@ -88,6 +88,7 @@ impl Change<'_> {
             why: job.why.as_deref().map(|why| scrub(why).into_owned()),
             selection,
             boundary: survey.intake.scan.boundary(),
+            depth: survey.intake.scan.depth(),
             ..Record::default()
         })
     }

@@ -236,7 +236,7 @@ async fn open(
         0,
         None,
     );
-    let mut archive = None;
+    let (mut archive, mut backlog) = (None, None);
     match &mut job.basis {
         Basis::Fresh => {
             options.wanted = request
@@ -251,7 +251,9 @@ async fn open(
                 earlier.selected,
                 earlier.id.as_str().into(),
             );
-            cutoff = earlier.boundary.is_none().then_some(earlier.started);
+            if earlier.boundary.is_none() {
+                (cutoff, backlog) = (Some(earlier.started), earlier.backlog);
+            }
             (options.resuming, options.boundary) = (true, earlier.boundary.clone());
         }
         Basis::Archive { run, .. } => archive = run.take(),
@@ -292,6 +294,7 @@ async fn open(
             .limit
             .map(|limit| limit.saturating_sub(next_seq)),
         next_seq,
+        backlog,
         strict_order: queue.info.strict_order && !flags.allow_reorder,
         found: Found::default(),
     })
@@ -324,6 +327,18 @@ fn aim(context: &Context, queue: &Queue, job: &Job, run: &Text) -> Result<Aim> {
                     "policy follows these messages to the quarantine queue {usual}, so no other may stand in"
                 ))
                 .hint("leave --to out"));
+            }
+            if !queue
+                .settings
+                .policy
+                .approvals_hold_in(&context.settings(&usual)?.policy)
+            {
+                return Err(Error::refused(format!(
+                    "policy asks for fewer approvals in the quarantine queue {usual} than here"
+                ))
+                .hint(format!(
+                    "give [queues.\"{usual}\"] the same require_approval in the config"
+                )));
             }
             let owner = request
                 .owner

@@ -168,7 +168,14 @@ impl Session<'_> {
             let arrival = Arrival::of(letter, &examiner.triage, &examiner.run);
             match arrival.trace {
                 Trace::Ours(seq) => Some((seq, arrival.key)),
-                Trace::Unmarked(likeness) => self.state.lock().returns.find(likeness),
+                Trace::Unmarked(likeness) => {
+                    let state = self.state.lock();
+                    let ours = state
+                        .routes
+                        .iter()
+                        .any(|routed| arrival.may_be_from(&routed.route.target));
+                    state.returns.find(likeness).filter(|_| ours)
+                }
             }
         };
         let returned: Vec<_> = arrivals.letters.iter().filter_map(recognise).collect();

@@ -99,21 +99,20 @@ impl Failures {
         else {
             return Ok(());
         };
-        let start = |span: Duration| {
-            last.checked_sub(span)
-                .map_or(self.opened, |start| start.min(first))
-        };
         // Counters that lag move in steps, so their growth is judged over a longer span.
-        let (short, long) = (start(RECENT), start(RECENT + self.lag * 2));
-        while self.earlier.get(1).is_some_and(|totals| totals.at < long) {
+        let [short, long] = [RECENT, RECENT + self.lag * 2].map(|span| span.max(last - first));
+        while self
+            .earlier
+            .get(1)
+            .is_some_and(|totals| totals.at + long < last)
+        {
             self.earlier.pop_front();
         }
-        let before_short = self
-            .earlier
-            .partition_point(|totals| totals.at < short)
-            .saturating_sub(1);
-        for (index, with_growth) in [(before_short, false), (0, true)] {
-            let then = self.earlier[index];
+        for (span, with_growth) in [(short, false), (long, true)] {
+            // Failures come back late, so the latest returns are set against as long a span of
+            // the latest sends, even when sending has paused.
+            let sent = self.now.sent - self.totals_before(last, span).sent;
+            let then = self.totals_before(now, span);
             let arrived = self.now.arrivals().saturating_sub(then.arrivals());
             let expected = inflow * (now - then.at).as_secs_f64();
             let usual = (expected * 1.25 + 3.0 * expected.sqrt()).ceil() as u64;
@@ -124,22 +123,71 @@ impl Failures {
                 .unseen
                 .saturating_sub(then.unseen)
                 .min(arrived.saturating_sub(usual + came_back));
-            let unexplained = if with_growth { grown } else { 0 };
-            let sent = (self.now.sent - then.sent).max(at_least).max(1);
-            let percent = ((came_back + unexplained) as f64 * 100.0 / sent as f64).min(100.0);
-            if percent > max_percent {
-                let seen = match unexplained {
-                    0 => format!("{} of the last {sent} sent came back", came_back.min(sent)),
-                    _ => format!(
-                        "the dead-letter queue grew by {} more than its usual inflow while the last {sent} were sent",
-                        came_back + unexplained
-                    ),
-                };
-                return Err(format!(
-                    "{seen}, a failure rate of {percent:.0}%, over --max-failure-rate {max_percent}"
-                ));
-            }
+            judge(
+                came_back,
+                if with_growth { grown } else { 0 },
+                sent.max(at_least),
+                max_percent,
+            )?;
         }
-        Ok(())
+        // Returns that trickle in from a slow consumer never fill one span.
+        judge(self.now.ours, 0, self.now.sent.max(at_least), max_percent)
+    }
+
+    fn totals_before(&self, end: Instant, span: Duration) -> Totals {
+        let later = self
+            .earlier
+            .partition_point(|totals| totals.at + span < end);
+        self.earlier[later.saturating_sub(1)]
+    }
+}
+
+fn judge(came_back: u64, unexplained: u64, sent: u64, max_percent: f64) -> Result<(), String> {
+    let (failed, sent) = (came_back + unexplained, sent.max(1));
+    let percent = (failed as f64 * 100.0 / sent as f64).min(100.0);
+    if percent <= max_percent {
+        return Ok(());
+    }
+    let seen = match unexplained {
+        0 => format!("{} of the last {sent} sent came back", came_back.min(sent)),
+        _ => format!(
+            "the dead-letter queue grew by {failed} more than its usual inflow while the last {sent} were sent"
+        ),
+    };
+    Err(format!(
+        "{seen}, a failure rate of {percent:.0}%, over --max-failure-rate {max_percent}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sends 1,000 at 50 a second. From `broken_from`, every `nth` comes back `delay` sends later.
+    fn first_stop(broken_from: u64, nth: u64, delay: u64) -> Option<u64> {
+        let start = Instant::now();
+        let mut failures = Failures::new(start, Duration::ZERO);
+        failures.end_baseline(start);
+        (0..1000 + delay).find(|&step| {
+            let now = start + Duration::from_millis(20 * step);
+            if step < 1000 {
+                failures.sent(now);
+            }
+            let failed = step
+                .checked_sub(delay)
+                .is_some_and(|sent| sent >= broken_from && sent % nth == nth - 1);
+            failures.arrivals(now, failed.into(), failed.into(), 0);
+            failures.check(now, 0, 10.0).is_err()
+        })
+    }
+
+    #[test]
+    fn few_failures_that_come_back_late_are_no_stop() {
+        assert_eq!(first_stop(0, 25, 1000), None);
+    }
+
+    #[test]
+    fn a_consumer_that_breaks_halfway_is_noticed_within_a_second() {
+        assert!(first_stop(500, 1, 0).is_some_and(|step| (500..550).contains(&step)));
     }
 }

@@ -28,6 +28,8 @@ pub struct Lane {
     taken: u64,
     finished: u64,
     most_finished: u64,
+    /// The most messages seen in progress that cannot have been ours.
+    others: u64,
     finished_over_time: VecDeque<(Instant, u64)>,
     /// How many messages of anyone's have left the target, which shows progress on a target that
     /// live traffic never lets run empty.
@@ -51,6 +53,7 @@ impl Lane {
             taken: 0,
             finished: 0,
             most_finished: 0,
+            others: load.in_progress.unwrap_or(0),
             finished_over_time: VecDeque::new(),
             drained: 0,
             milestones: VecDeque::new(),
@@ -95,10 +98,15 @@ impl Lane {
             (_, None) => self.taken = landed,
             (before, Some(waiting)) => self.count_taken(now, landed, before, waiting),
         }
-        let busy = load
-            .in_progress
-            .unwrap_or(0)
-            .saturating_sub(self.baseline.in_progress.unwrap_or(0));
+        let in_progress = load.in_progress.unwrap_or(0);
+        self.others = self.others.max(in_progress.saturating_sub(self.handed));
+        // Live traffic comes and goes, so only what is well beyond it is laid at our door.
+        let live = if self.others > 0 {
+            self.others * 2 + 10
+        } else {
+            0
+        };
+        let busy = in_progress.saturating_sub(live);
         self.finished = self.taken.saturating_sub(busy);
         if self.finished > self.most_finished {
             (self.most_finished, self.progress_at) = (self.finished, now);
