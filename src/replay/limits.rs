@@ -114,7 +114,7 @@ pub fn max_backlog(flags: &Flags, rate: Rate) -> u64 {
 fn guard(flags: &Flags, rate: Rate, around: &Surroundings<'_>) -> GuardLimits {
     let counter_lag = around.queue.counter_lag;
     let retries = around.retry_cycle.map_or(Duration::ZERO, |cycle| {
-        cycle + cycle / 4 + Duration::from_secs(1)
+        Duration::from_secs((cycle + cycle / 4).as_secs() + 2)
     });
     // Kafka lag moves only when the consumer commits, by default every five seconds.
     let tolerance = Duration::from_secs(if around.broker == BrokerKind::Kafka {

@@ -8,6 +8,6 @@ pub mod support;
 mod controls;
 mod demo;
 mod docs;
-mod generated;
 mod edges;
+mod generated;
 mod watch;

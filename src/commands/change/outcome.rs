@@ -172,6 +172,16 @@ impl Outcome {
         }
         if self.counts.failed_again > 0 {
             add("See why they failed again", &["group", address]);
+            // A run never resends its own returns, so they need a new one.
+            let again = request.and_then(|request| request.words(name, address, None));
+            if let Some(words) = again.filter(|_| self.stopped.is_none()) {
+                add(
+                    "Once that is fixed, replay what came back",
+                    &words.iter().map(String::as_str).collect::<Vec<_>>(),
+                );
+            }
+        } else if self.selected == 0 && record.action != Action::Restore {
+            add("See what is there to select", &["group", address]);
         } else if self.counts.left() > 0 && self.stopped.is_none() {
             add("See what is left", &["group", address]);
         }
@@ -229,7 +239,10 @@ impl Outcome {
     /// Says on stderr what a format for machines would hide from whoever reads the log.
     pub fn tell(&self, format: Format) {
         if matches!(format, Format::Table | Format::Markdown)
-            || self.stopped.is_none() && self.exit() == Exit::DONE
+            || self.stopped.is_none()
+                && self.exit() == Exit::DONE
+                && self.selected > 0
+                && self.counts.failed_again == 0
         {
             return;
         }
@@ -353,7 +366,14 @@ impl Outcome {
         let mut facts = vec![
             ("Broker", self.broker.clone()),
             ("By", self.actor.clone()),
-            ("Approved by", self.approver.clone()),
+            (
+                "Approved by",
+                if self.approver == self.actor {
+                    format!("{} alone", self.actor)
+                } else {
+                    self.approver.clone()
+                },
+            ),
         ];
         let optional = [
             ("Why", self.why.clone()),

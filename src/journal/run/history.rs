@@ -96,6 +96,8 @@ pub struct History {
     returned_early: HashSet<u64>,
     /// Done in a session that has not ended cleanly.
     unsettled: VecDeque<u64>,
+    /// The same from earlier sessions, until a resume has been through the whole queue.
+    inherited: HashSet<u64>,
     stuck: HashSet<u64>,
     pub listed: bool,
     pub timeline: Vec<Moment>,
@@ -154,7 +156,12 @@ impl History {
 
     /// Done, yet perhaps still in the queue.
     pub fn doubtful(&self) -> HashSet<u64> {
-        self.unsettled.iter().chain(&self.stuck).copied().collect()
+        self.unsettled
+            .iter()
+            .chain(&self.inherited)
+            .chain(&self.stuck)
+            .copied()
+            .collect()
     }
 
     /// Done, but known to be in the queue still.
@@ -189,6 +196,7 @@ impl History {
                 };
                 self.note(*at, format!("{verb} by {actor}"));
                 self.returned_early.clear();
+                self.inherited.extend(self.unsettled.drain(..));
                 self.ending = None;
             }
             Event::Selected { letters, .. } => {
@@ -245,6 +253,9 @@ impl History {
                 if *settled {
                     self.unsettled.clear();
                 }
+                if stopped.is_none() && unread.is_none() {
+                    self.inherited.clear();
+                }
                 self.ending = Some(Ending {
                     at: *at,
                     stopped: stopped.clone(),
@@ -271,6 +282,7 @@ impl History {
             );
         } else {
             self.stuck.remove(&seq);
+            self.inherited.remove(&seq);
         }
         if self.unsettled.len() == DOUBTFUL_REMOVALS {
             self.unsettled.pop_front();

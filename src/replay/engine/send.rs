@@ -86,6 +86,10 @@ impl Session<'_> {
             if rate != pacer.rate() {
                 *pacer = Pacer::new(rate);
             }
+            // What wakes the sender can be the very failure that stopped the run.
+            if self.halt.is_cancelled() {
+                return None;
+            }
             if room == 0 {
                 self.wake_sender.notified().await;
                 continue;
