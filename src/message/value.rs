@@ -71,6 +71,10 @@ impl Value {
         match self {
             Self::Int(number, _) => Some(*number),
             Self::Timestamp(seconds) => i64::try_from(*seconds).ok(),
+            // Tools that rewrite a file's JSON turn 1 into 1.0.
+            Self::F64(bits) => Some(f64::from_bits(*bits))
+                .filter(|n| n.fract() == 0.0)
+                .map(|n| n as i64),
             _ => self.as_str()?.parse().ok(),
         }
     }

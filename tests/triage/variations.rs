@@ -297,3 +297,9 @@ fn correlation_falls_back_in_order() {
     assert_eq!(id(&case), "80f198ee56343ba8");
     assert_eq!(id(&case.header("X-Correlation-ID", "c-1")), "c-1");
 }
+
+#[test]
+fn a_whole_number_may_be_written_with_a_point() {
+    let death = json!([{"queue": "q", "reason": "rejected", "count": 2.0}]);
+    Case::of(json!({"headers": [["x-death", death]], "body": ""})).reads(&json!({"attempts": 2}));
+}
