@@ -64,7 +64,8 @@ def move(bench: Bench, messages: int, mover: Mover) -> tuple[Timing, float]:
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(seed, range(0, messages, 10)))
     expect("messages seeded", depth(urls[0]), messages)
-    with delayed(endpoint, marker=b"AmazonSQS.SendMessage") as link:
+    # A word from the bodies, so that an empty send that tests permission is no arrival.
+    with delayed(endpoint, marker=b"currency") as link:
         environment = {
             "AWS_ENDPOINT_URL": link.url,
             "AWS_DEFAULT_REGION": REGION,
