@@ -224,12 +224,16 @@ impl Preview {
             facts.push(("Read", format!("{}{depth}. {why}", ui::count(self.read))));
         }
         if self.action == Action::Replay {
-            let rate = self
-                .rate
-                .per_second()
-                .map_or("as fast as the broker allows".to_owned(), |rate| {
-                    format!("up to {rate} a second")
-                });
+            let rate =
+                self.rate
+                    .per_second()
+                    .map_or("as fast as the broker allows".to_owned(), |rate| {
+                        let ramp = self
+                            .guard
+                            .as_ref()
+                            .map(|_| format!("from {} ", rate.div_ceil(8)));
+                        format!("{}up to {rate} a second", ramp.unwrap_or_default())
+                    });
             let time = self.expected_seconds.map(|seconds| {
                 format!(
                     ", about {} in all",
