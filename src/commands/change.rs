@@ -214,6 +214,8 @@ impl Change<'_> {
     /// Reads as much of the selection as fits in memory, asking for a source that no message names.
     async fn select(&mut self) -> Result<(Survey, Vec<Candidate>)> {
         loop {
+            // Where reading holds messages, returns can be read only once the backlog is in hand.
+            let budget = MEMORY_BUDGET * if self.queue.info.reading_holds { 2 } else { 1 };
             let (mut candidates, mut weight) = (Vec::new(), 0);
             let keep = |batch: Vec<Candidate>| {
                 weight += batch
@@ -221,7 +223,7 @@ impl Change<'_> {
                     .map(|candidate| candidate.weight)
                     .sum::<usize>();
                 candidates.extend(batch);
-                Ok(weight < MEMORY_BUDGET)
+                Ok(weight < budget)
             };
             let survey = Survey::take(
                 self.context,

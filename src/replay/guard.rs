@@ -188,6 +188,9 @@ impl Guard {
             Stage::Baseline if now - self.since >= BASELINE + self.limits.counter_lag => {
                 self.begin(now)
             }
+            // A verdict waits a little for arrivals that are about to be read.
+            Stage::Canary | Stage::LastWatch
+                if self.behind && now - self.since < self.limits.watch + BLIND => {}
             Stage::Canary
                 if self.handed() >= self.canary && self.lanes.iter().all(Lane::is_judged) =>
             {
@@ -196,8 +199,7 @@ impl Guard {
                 self.enter(Stage::Ramp(first_rate(self.ceiling)), now);
             }
             Stage::Ramp(rate) => self.steer(rate, now),
-            // The last verdicts wait a little for arrivals that are about to be read.
-            Stage::LastWatch if self.behind && now - self.since < self.limits.watch + BLIND => {}
+
             Stage::LastWatch
                 if self.lanes.iter().all(|lane| {
                     lane.is_judged() || lane.is_stalled(now, &self.limits) || lane.is_blind(now)

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::message::{Class, Envelope, Message, Payload, Text};
 
 /// The most that selected messages may weigh in memory. A larger selection streams.
-pub const MEMORY_BUDGET: usize = 96 << 20;
+pub const MEMORY_BUDGET: usize = 48 << 20;
 const SAMPLES: usize = 3;
 const MOST_GROUPS: usize = 200;
 const MOST_KEYS: usize = 1_000_000;
