@@ -196,9 +196,17 @@ impl KafkaRig {
         let dlq = format!("{source}-dlt");
         kafka.create(&source, partitions, &[]);
         kafka.create(&dlq, partitions, &[]);
+        // A new broker makes its offsets topic on first use, and refuses group calls meanwhile.
+        let group = unique("billing");
+        crate::support::wait_until("the group coordinator answers", || {
+            let consumer = kafka.consumer(&group);
+            consumer
+                .committed_offsets(offsets(&source, &[0]), PATIENCE)
+                .is_ok()
+        });
         Self {
             kafka,
-            group: unique("billing"),
+            group,
             source,
             dlq,
             drained: Mutex::default(),
