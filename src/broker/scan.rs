@@ -40,10 +40,11 @@ pub trait Scan: Send + Sync {
     /// watched replay, so it answers within about a second, with nothing if need be.
     async fn arrivals(&self) -> Result<Arrivals>;
 
-    /// Whether the last `arrivals` left out some that are too recent to count as `unseen`. They
-    /// are no reason to stop, but may be returns, so nothing is resolved meanwhile.
-    fn is_behind(&self) -> bool {
-        false
+    /// At least how many the last `arrivals` left out as too recent to count as `unseen`; `None`
+    /// if surely none. They are no reason to stop, but may be returns, so nothing is resolved
+    /// meanwhile, and enough of them pause the sending.
+    fn unread(&self) -> Option<u64> {
+        None
     }
 
     /// Puts back everything still held, in order, and makes removals final. Called on every path.

@@ -46,8 +46,10 @@ pub struct Guard {
     lanes: Vec<Lane>,
     failures: Failures,
     arrivals_seen: Instant,
-    /// Recent arrivals are still to be read.
-    pub behind: bool,
+    /// Recent arrivals are still to be read, and at least how many.
+    pub unread: Option<u64>,
+    /// If those are returns, the run must stop, so sending waits until they are read or counted.
+    in_doubt: bool,
     /// The targets' backlog when the rate last changed.
     backlog_then: u64,
     /// The last moment at which a consumer was behind.
@@ -76,7 +78,8 @@ impl Guard {
             canary: canary as u64,
             lanes: Vec::new(),
             arrivals_seen: now,
-            behind: false,
+            unread: None,
+            in_doubt: false,
             backlog_then: 0,
             behind_at: now,
             unconfirmed: Seqs::default(),
@@ -116,7 +119,7 @@ impl Guard {
     pub fn room(&self, lane: usize) -> u64 {
         let now = Instant::now();
         let allowed = match self.stage {
-            _ if now - self.arrivals_seen > STALE => 0,
+            _ if self.in_doubt || now - self.arrivals_seen > STALE => 0,
             Stage::Canary => self.canary.saturating_sub(self.handed()),
             Stage::Ramp(_) => u64::MAX,
             _ => 0,
@@ -173,8 +176,11 @@ impl Guard {
         } else {
             0
         };
+        let most = self.limits.max_failure_percent;
+        self.in_doubt = (self.unread)
+            .is_some_and(|unread| self.failures.check(now, at_least, most, unread).is_err());
         self.failures
-            .check(now, at_least, self.limits.max_failure_percent)
+            .check(now, at_least, most, 0)
             .map_err(|why| match self.stage {
                 Stage::Canary => format!("the canary failed: {why}"),
                 _ => why,
@@ -190,7 +196,7 @@ impl Guard {
             }
             // A verdict waits a little for arrivals that are about to be read.
             Stage::Canary | Stage::LastWatch
-                if self.behind && now - self.since < self.limits.watch + BLIND => {}
+                if self.unread.is_some() && now - self.since < self.limits.watch + BLIND => {}
             Stage::Canary
                 if self.handed() >= self.canary && self.lanes.iter().all(Lane::is_judged) =>
             {
@@ -214,7 +220,7 @@ impl Guard {
 
     /// Messages that a consumer took, and that did not come back within the watch.
     pub fn take_resolved(&mut self) -> Seqs {
-        if self.behind || self.failures.some_are_unseen() {
+        if self.unread.is_some() || self.failures.some_are_unseen() {
             Seqs::default()
         } else {
             std::mem::take(&mut self.unconfirmed)

@@ -54,8 +54,8 @@ pub struct Growth {
     /// Read or not.
     arrived: History,
     just_arrived: History,
-    /// At the last reading, some arrivals had not been read, whether or not they can be.
-    pub behind: bool,
+    /// At the last reading, some arrivals had not been read; this many of them may yet be.
+    pub unread: Option<u64>,
     /// When all that could be received had been, or no more was wanted.
     pub drained_at: Option<Instant>,
     /// The most that lagging counters showed while they still told of the time before the run.
@@ -169,14 +169,16 @@ impl Census {
         let backlog = self.at_start.total().max(self.earlier).max(growth.baseline);
         let arrived = (now.total() + removed).saturating_sub(backlog);
         let recent = growth.just_arrived.delay(asked, arrived, MOMENT);
-        growth.behind = recent.unwrap_or(0).min(arrived) > self.later;
+        let unread = recent.unwrap_or(0).min(arrived).saturating_sub(self.later);
         let busy = growth.drained_at.filter(|_| self.fifo).map(|at| asked - at);
         let time = busy
             .unwrap_or_default()
             .clamp(TIME_TO_READ, MOST_TIME_TO_READ);
         let long_here = growth.arrived.delay(asked, arrived, time);
         let long_here = long_here.unwrap_or(0).min(arrived);
-        long_here.saturating_sub(self.later).min(now.visible)
+        let unseen = long_here.saturating_sub(self.later).min(now.visible);
+        growth.unread = (unread > 0).then(|| unread.saturating_sub(unseen));
+        unseen
     }
 }
 

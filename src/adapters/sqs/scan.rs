@@ -143,7 +143,9 @@ impl SqsScan {
             Ok(counters) => {
                 (*unseen, *at) = (census.unseen(counters?, asked, removed), asked);
                 // Deletes under way can mask as many arrivals.
-                census.growth.behind |= after.removing > 0 || after.removed > removed;
+                if after.removing > 0 || after.removed > removed {
+                    census.growth.unread.get_or_insert(0);
+                }
             }
             Err(_) if at.elapsed() > Duration::from_secs(15) => {
                 let name = queue.name();
@@ -151,7 +153,9 @@ impl SqsScan {
                     "SQS stopped giving counts for {name}"
                 )));
             }
-            Err(_) => census.growth.behind = true,
+            Err(_) => {
+                census.growth.unread.get_or_insert(0);
+            }
         }
         Ok(*unseen)
     }
@@ -248,8 +252,11 @@ impl Scan for SqsScan {
         })
     }
 
-    fn is_behind(&self) -> bool {
-        !self.is_all_readable() && lock(&self.shared.inbox).census.growth.behind
+    fn unread(&self) -> Option<u64> {
+        if self.is_all_readable() {
+            return None;
+        }
+        lock(&self.shared.inbox).census.growth.unread
     }
 
     async fn close(&self) -> Result<()> {

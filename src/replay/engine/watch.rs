@@ -191,7 +191,7 @@ impl Session<'_> {
             };
             let ours = returned.iter().filter(|(seq, _)| recent(*seq)).count();
             if let Some(guard) = &mut state.guard {
-                guard.behind = self.scan.is_behind();
+                guard.unread = self.scan.unread();
                 guard.observe_arrivals(arrivals.letters.len() as u64, ours as u64, arrivals.unseen);
             }
         }

@@ -92,8 +92,15 @@ impl Failures {
         self.now.unseen > 0
     }
 
-    /// `at_least` is the size of a canary that may not all be out yet.
-    pub fn check(&mut self, now: Instant, at_least: u64, max_percent: f64) -> Result<(), String> {
+    /// `at_least` is the size of a canary that may not all be out yet. `suspected` further arrivals
+    /// are judged as if they were unseen.
+    pub fn check(
+        &mut self,
+        now: Instant,
+        at_least: u64,
+        max_percent: f64,
+        suspected: u64,
+    ) -> Result<(), String> {
         let (Some(&last), Some(&first), Some(inflow)) =
             (self.last_sends.back(), self.last_sends.front(), self.inflow)
         else {
@@ -113,14 +120,12 @@ impl Failures {
             // the latest sends, even when sending has paused.
             let sent = self.now.sent - self.totals_before(last, span).sent;
             let then = self.totals_before(now, span);
-            let arrived = self.now.arrivals().saturating_sub(then.arrivals());
+            let arrived = (self.now.arrivals() + suspected).saturating_sub(then.arrivals());
             let expected = inflow * (now - then.at).as_secs_f64();
             let usual = (expected * 1.25 + 3.0 * expected.sqrt()).ceil() as u64;
             // A return that was counted while it was unseen is not new when it is read at last.
             let came_back = (self.now.ours - then.ours).min(arrived);
-            let grown = self
-                .now
-                .unseen
+            let grown = (self.now.unseen + suspected)
                 .saturating_sub(then.unseen)
                 .min(arrived.saturating_sub(usual + came_back));
             judge(
@@ -177,8 +182,19 @@ mod tests {
                 .checked_sub(delay)
                 .is_some_and(|sent| sent >= broken_from && sent % nth == nth - 1);
             failures.arrivals(now, failed.into(), failed.into(), 0);
-            failures.check(now, 0, 10.0).is_err()
+            failures.check(now, 0, 10.0, 0).is_err()
         })
+    }
+
+    #[test]
+    fn unread_arrivals_cast_doubt_only_if_they_would_cross_the_threshold() {
+        let now = Instant::now();
+        let mut failures = Failures::new(now, Duration::ZERO);
+        failures.end_baseline(now);
+        (0..1000).for_each(|_| failures.sent(now));
+        failures.arrivals(now + Duration::from_millis(1), 0, 0, 60);
+        let mut doubts = |unread| failures.check(now, 0, 10.0, unread).is_err();
+        assert_eq!([0, 40, 41].map(&mut doubts), [false, false, true]);
     }
 
     #[test]

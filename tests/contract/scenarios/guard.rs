@@ -70,17 +70,26 @@ fn a_consumer_that_breaks_halfway_stops_the_run(rig: &dyn Rig) {
     let half = sent.len() / 2;
     let mut verdicts = std::iter::repeat_n(Verdict::Accept, half);
     let consumer = Consumer::start(rig, move |_| verdicts.next().unwrap_or(Verdict::Fail));
-    let result = Operator::on(rig).json(
-        &format!("replay DLQ --all --rate {RATE} --watch 1s --yes"),
-        3,
-    );
+    let operator = Operator::on(rig);
+    let mut replay = operator.start(&format!(
+        "replay DLQ --all --rate {RATE} --watch 1s --yes --format json"
+    ));
+    // A busy machine slows the consumer, and what it has not failed yet cannot be known to fail.
+    wait_until("a tenth of five seconds' worth has failed", || {
+        consumer.count() > half + RATE / 2 || replay.ended()
+    });
+    let sent_by_then = rig.depth(rig.source()) + consumer.count();
+    let result = replay.wait().exits(3).json();
 
     // Counted in messages, not seconds, since a busy machine slows the sending too.
-    let too_many = count(&result["sent"])
+    let after_the_break = count(&result["sent"])
         .checked_sub(half)
         .expect("it stopped too soon");
-    println!("{too_many} were sent after the break, at {RATE} a second");
-    assert!(too_many <= 2 * RATE, "{result}");
+    println!("{after_the_break} were sent after the break, at {RATE} a second");
+    assert!(
+        count(&result["sent"]) <= sent_by_then + 2 * RATE,
+        "{result}"
+    );
     assert!(count(&result["resolved"]) <= half, "{result}");
     assert_accounted_for(rig, &sent, consumer, &result);
 }
