@@ -179,7 +179,7 @@ fn transport(action: &str, queue: &str, error: &(dyn StdError + 'static)) -> (Ca
     } else if io_kind == Some(io::ErrorKind::ConnectionRefused) {
         (Cause::Unreachable, "the connection was refused", network)
     } else if says("certificate") || says("corrupt message") || says("fatal alert") {
-        let hint = "check that the endpoint speaks TLS; name a private CA in SSL_CERT_FILE";
+        let hint = "check that the endpoint speaks TLS; name a private CA with --ca-file";
         (Cause::Setup, "the TLS handshake failed", hint)
     } else {
         (Cause::Unreachable, "no connection could be made", network)

@@ -17,8 +17,8 @@ use url::Url;
 use super::address::{Address, is_aws, is_word};
 use super::call::{Patience, call};
 use super::clock::Clock;
-use super::lock;
 use super::queue::Queue;
+use super::{lock, trust};
 use crate::broker::Connection;
 use crate::error::{Error, Result};
 
@@ -44,10 +44,18 @@ impl Clients {
         if let Some(profile) = &connection.aws_profile {
             loader = loader.profile_name(profile);
         }
+        let http_client = trust::http_client(&connection.tls)?;
+        if let Some(client) = &http_client {
+            loader = loader.http_client(client.clone());
+        }
         let mut config = loader.load().await;
         if let Some(profile) = &connection.aws_profile {
             // The chain would prefer keys left in the environment, perhaps of another account.
-            let settings = ProviderConfig::without_region().with_region(config.region().cloned());
+            let mut settings =
+                ProviderConfig::without_region().with_region(config.region().cloned());
+            if let Some(client) = http_client {
+                settings = settings.with_http_client(client);
+            }
             let named = ProfileFileCredentialsProvider::builder().configure(&settings);
             let named = SharedCredentialsProvider::new(named.profile_name(profile).build());
             config = config.into_builder().credentials_provider(named).build();

@@ -16,6 +16,7 @@ mod receive;
 mod scan;
 mod survey;
 mod target;
+mod trust;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

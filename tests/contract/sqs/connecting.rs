@@ -2,11 +2,17 @@
 
 use std::io::{self, Write};
 use std::net::TcpListener;
+use std::sync::Arc;
 
 use serde_json::json;
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::*;
-use crate::support::closed_address;
+use crate::support::{Brokers, closed_address};
 
 #[test]
 fn a_url_or_an_arn_brings_its_region_and_account() {
@@ -121,4 +127,56 @@ fn each_way_of_not_getting_through_has_its_own_error() {
         let (operator, _proxy) = behind(&rig, refusing("", status, code));
         fails(operator.sandbox, cause);
     }
+}
+
+/// Serves `upstream` over TLS, with a certificate from the tests' own authority.
+async fn serve_tls(listener: tokio::net::TcpListener, upstream: String) {
+    let chain = vec![CertificateDer::from_pem_file(Brokers::shared().cert("server.pem")).unwrap()];
+    let key = PrivateKeyDer::from_pem_file(Brokers::shared().cert("server.key")).unwrap();
+    let provider = Arc::new(aws_lc_rs::default_provider());
+    let config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(chain, key);
+    let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
+    while let Ok((client, _)) = listener.accept().await {
+        let (handshake, upstream) = (acceptor.accept(client), upstream.clone());
+        tokio::spawn(async move {
+            let mut server = tokio::net::TcpStream::connect(upstream).await?;
+            tokio::io::copy_bidirectional(&mut handshake.await?, &mut server).await
+        });
+    }
+}
+
+#[test]
+fn a_private_authority_is_trusted_only_when_it_is_named() {
+    let rig = SqsRig::standard();
+    fill(&rig, 1);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
+    let endpoint = format!("https://{}", listener.local_addr().unwrap());
+    runtime.spawn(serve_tls(listener, rig.sqs.endpoint.replace("http://", "")));
+    let sandbox = Sandbox::on(&rig).env("AWS_ENDPOINT_URL", endpoint);
+    let group = format!("group {} --format json", rig.dlq());
+    let with = |flag: &str, file: &str| {
+        sandbox.dlq(&format!("{group} {flag} {}", Brokers::shared().cert(file)))
+    };
+    assert_eq!(with("--ca-file", "ca.pem").ok().json()["total"], 1);
+    with("--ca-file", "other-ca.pem")
+        .exits(1)
+        .says("TLS handshake");
+    with("--ca-file", "server.key")
+        .exits(2)
+        .says("PEM certificates");
+    with("--cert-file", "client.pem")
+        .exits(2)
+        .says("no client certificate");
+    sandbox.dlq(&group).exits(1).says("--ca-file");
+    sandbox
+        .env("AWS_CA_BUNDLE", Brokers::shared().cert("ca.pem"))
+        .dlq(&group)
+        .ok();
 }
