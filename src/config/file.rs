@@ -52,7 +52,8 @@ pub struct Mistake {
 }
 
 pub fn parse(text: &str) -> Result<(File, toml::Table), Mistake> {
-    let raw: toml::Table = toml::from_str(text)?;
+    let raw: toml::Table =
+        toml::from_str(text).map_err(|error| Mistake::from(error).of_pasted(text))?;
     // Before the keys are judged, since a newer file may have keys that we do not know.
     if raw
         .get("version")
@@ -84,10 +85,19 @@ impl File {
         if let Some(name) = &self.default_profile
             && !self.profiles.contains_key(name)
         {
+            let names: Vec<_> = self
+                .profiles
+                .keys()
+                .map(|name| name.get_ref().as_str())
+                .collect();
+            let hint = format!(
+                "name one of the [profiles.NAME] sections: {}",
+                names.join(", ")
+            );
             return Err(Mistake::at(
                 name,
                 "there is no such profile",
-                "name one of the [profiles.NAME] sections",
+                hint.trim_end_matches([':', ' ']),
             ));
         }
         for (name, profile) in &self.profiles {
@@ -143,6 +153,37 @@ impl Mistake {
             cause: cause.to_owned(),
             hint: hint.to_owned(),
         }
+    }
+
+    /// What a chat or a word processor does to text looks right, so the parser's words mislead.
+    fn of_pasted(mut self, text: &str) -> Self {
+        let before = self.offset.and_then(|offset| text.get(..offset));
+        let start = before
+            .and_then(|before| before.rfind('\n'))
+            .map_or(0, |end| end + 1);
+        let line = text[start..].lines().next().unwrap_or_default();
+        let (cause, hint) = if line.starts_with("```") {
+            ("it is a Markdown fence", "remove the ``` lines")
+        } else if line.contains('\r') {
+            (
+                "its lines end in a carriage return alone",
+                "save it with Unix or Windows line ends",
+            )
+        } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+            (
+                "it has a no-break or other special space",
+                "retype that line's spaces",
+            )
+        } else if line.contains(['“', '”', '‘', '’']) {
+            (
+                "it has curly quotes",
+                "retype them as straight quotes (\"30d\")",
+            )
+        } else {
+            return self;
+        };
+        (self.cause, self.hint) = (cause.to_owned(), hint.to_owned());
+        self
     }
 
     pub fn in_file(self, path: &Path, text: &str) -> Error {

@@ -1,6 +1,7 @@
 //! A message as one line of JSON, with nothing lost: the format of `file:` queues, exports and
 //! archives. `docs/file.md` describes it.
 
+mod fault;
 mod reader;
 mod writer;
 

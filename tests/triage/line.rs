@@ -141,6 +141,12 @@ fn a_broken_line_names_the_cause_and_no_value() {
         (r#"{"body":"","broker":"secret"}"#, "rabbitmq"),
         (r#"{"version":2,"body":"secret"}"#, "upgrade"),
         (r#"{"body":""} secret"#, "not valid JSON"),
+        (r#"[{"body":"secret"}]"#, "JSON array"),
+        ("{", "several lines"),
+        ("```json", "Markdown fence"),
+        ("# secret", "comment"),
+        ("{\"body\":\"secret\"}\r{\"body\":\"\"}", "carriage return"),
+        (r#"{"body":"","headers":[["secret",-Infinity]]}"#, "NaN"),
     ] {
         let error = line::read(&text.into()).unwrap_err().message;
         assert!(

@@ -55,7 +55,7 @@ pub fn block(snapshot: &Snapshot, position: u64, end: u64) -> Result<Vec<u8>> {
             return Err(broken(
                 snapshot,
                 position,
-                "it is longer than the limit of 256 MiB",
+                Error::failed("it is longer than the limit of 256 MiB"),
             ));
         }
         length *= 4;
@@ -94,7 +94,7 @@ pub fn read(
         .collect::<Result<_, _>>()
         .map_err(|(start, error)| match error.kind {
             Kind::Missing => error,
-            _ => broken(snapshot, start, &error.message),
+            _ => broken(snapshot, start, error),
         })
 }
 
@@ -104,7 +104,7 @@ pub fn sources(snapshot: &Snapshot) -> Result<Vec<String>> {
     Ok(line::leading_sources(&start))
 }
 
-fn broken(snapshot: &Snapshot, start: u64, cause: &str) -> Error {
+fn broken(snapshot: &Snapshot, start: u64, cause: Error) -> Error {
     let newlines = |offset: u64| {
         let block = snapshot
             .bytes(offset, BLOCK.min(start - offset))
@@ -120,5 +120,10 @@ fn broken(snapshot: &Snapshot, start: u64, cause: &str) -> Error {
         "cannot read line {number} of {}: {cause}",
         snapshot.queue.path().display()
     ))
-    .hint("mend or move that line; it is still in the file")
+    .hint(
+        cause
+            .hint
+            .as_deref()
+            .unwrap_or("mend or move that line; it is still in the file"),
+    )
 }

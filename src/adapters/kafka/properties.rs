@@ -78,7 +78,7 @@ impl ClientFile {
         let mut given = pairs(bytes)?;
         // A password may really begin with a quote.
         let is_quoted = |(key, value): &(&String, &String)| {
-            let is_ours = ["ssl.", "sasl.", "security."]
+            let is_ours = ["bootstrap.", "ssl.", "sasl.", "security."]
                 .iter()
                 .any(|start| key.starts_with(start));
             is_ours && !key.ends_with("password") && value.starts_with(['"', '\''])
@@ -116,7 +116,8 @@ impl ClientFile {
     }
 
     fn translate_login(&mut self, given: &mut Properties) -> Result<()> {
-        let Some(line) = given.remove("sasl.jaas.config") else {
+        let line = given.remove("sasl.jaas.config");
+        let Some(line) = line.filter(|line| !line.is_empty()) else {
             return Ok(());
         };
         let option =
@@ -347,6 +348,8 @@ mod tests {
             complaint("sasl.username=\"a\""),
             "the value of sasl.username is in quotes"
         );
+        assert!(complaint("bootstrap.servers='a:1'").contains("in quotes"));
+        assert!(parse("sasl.jaas.config=").unwrap().properties.is_empty());
         assert_eq!(complaint("# nothing\n"), "it holds no Kafka client setting");
     }
 }

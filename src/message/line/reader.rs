@@ -7,10 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::error::Category;
 use serde_json::value::RawValue;
 
-use super::{Record, VERSION, WIDTH_TAGS};
+use super::{Record, VERSION, WIDTH_TAGS, fault};
 use crate::error::{Error, Result};
 use crate::message::{BrokerKind, Fields, Message, Payload, Value};
 
@@ -25,7 +24,7 @@ pub fn read_record(line: &Bytes) -> Result<Record> {
         Error::failed("it is not UTF-8")
             .hint("save the file as UTF-8; bytes go in {\"$base64\": ...}")
     })?;
-    parse(line, text).map_err(|error| Error::failed(cause(&error)))
+    parse(line, text).map_err(|error| fault::explain(text, &error))
 }
 
 /// The `sources` of a line that `write_record` began, which need not be whole.
@@ -43,21 +42,6 @@ fn parse(line: &Bytes, text: &str) -> serde_json::Result<Record> {
         restore_number_attributes(&mut record.message, text)?;
     }
     Ok(record)
-}
-
-fn cause(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    let text = text
-        .rsplit_once(" at line ")
-        .map_or(&*text, |(start, _)| start);
-    let column = error.column();
-    match (error.classify(), text.rsplit_once(", expected ")) {
-        (Category::Eof, _) => "the JSON is cut short (a message must be on one line)".to_owned(),
-        // What comes before "expected" quotes the value.
-        (Category::Data, Some((_, wanted))) => format!("expected {wanted} at column {column}"),
-        (Category::Data, None) => text.to_owned(),
-        _ => format!("it is not valid JSON: {text} at column {column}"),
-    }
 }
 
 /// On SQS a bare number is a `Number` attribute, whose exact text counts.

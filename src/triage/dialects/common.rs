@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::facts::{Facts, Field::*, Table, epoch_time, fill, text_of};
+use super::facts::{Facts, Field::*, Table, fill, text_of, time_of};
 use super::{BODY, BodyDialect, HEADERS, HeaderDialect};
 use crate::message::{BrokerKind, Fields, Mark, Message, Value};
 
@@ -89,7 +89,7 @@ pub fn read_basics(message: &Message, mark: Mark, facts: &mut Facts) {
         } else {
             "timestamp"
         };
-        epoch_time(properties.get(name)?.as_i64()?)
+        time_of(properties.get(name)?)
     });
     if let Some(key) = &message.key {
         match std::str::from_utf8(key.expose()) {

@@ -249,7 +249,7 @@ fn shortened(text: &str, limit: usize) -> &str {
     })
 }
 
-/// RFC 3339, a time with no zone taken as UTC, or a count of seconds or milliseconds.
+/// RFC 3339, a time with no zone taken as UTC, or a count since 1970.
 pub fn time(text: &str) -> Option<Timestamp> {
     let whole = text.split('.').next()?;
     if let Ok(number) = whole.parse() {
@@ -264,13 +264,24 @@ pub fn time(text: &str) -> Option<Timestamp> {
     Timestamp::from_second(time.as_second()).ok()
 }
 
+/// A time in a property or a header, however a tool that rewrote the file spells it.
+pub fn time_of(value: &Value) -> Option<Timestamp> {
+    match (value, value.as_i64()) {
+        (_, Some(number)) => epoch_time(number),
+        (Value::F64(bits), None) => epoch_time(f64::from_bits(*bits) as i64),
+        _ => time(value.as_str()?),
+    }
+}
+
+/// A count of seconds, milliseconds, microseconds or nanoseconds.
 pub fn epoch_time(number: i64) -> Option<Timestamp> {
-    // As seconds this is the year 5138, and as milliseconds 1973.
-    const FIRST_MILLISECOND: i64 = 100_000_000_000;
-    let seconds = if number < FIRST_MILLISECOND {
-        number
-    } else {
-        number / 1000
+    // Each range begins in 1973. The finer ones end in 2100, so that a stray number is no time.
+    let seconds = match number {
+        1..100_000_000_000 => number,
+        100_000_000_000..100_000_000_000_000 => number / 1_000,
+        100_000_000_000_000..4_102_444_800_000_000 => number / 1_000_000,
+        100_000_000_000_000_000..4_102_444_800_000_000_000 => number / 1_000_000_000,
+        _ => return None,
     };
-    Timestamp::from_second(seconds).ok().filter(|_| number > 0)
+    Timestamp::from_second(seconds).ok()
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::facts::{Facts, Field::*, epoch_time, fill, time};
+use super::facts::{Facts, Field::*, fill, time, time_of};
 use super::{Evidence, HEADERS, HeaderDialect, json};
 use crate::message::{Death, Fields, Payload, Text, Value, Width};
 use crate::triage::Undone;
@@ -40,7 +40,7 @@ fn deaths(headers: &Fields) -> impl Iterator<Item = &Fields> {
 
 fn read(evidence: &Evidence, facts: &mut Facts) {
     let number = |entry: &Fields, name| entry.get(name)?.as_i64();
-    let time = |entry| epoch_time(number(entry, "time")?);
+    let time = |entry: &Fields| time_of(entry.get("time")?);
     if let Some(history) = &mut facts.history {
         history
             .deaths

@@ -1,6 +1,6 @@
 //! Spring AMQP, Spring Kafka and Spring Cloud Stream.
 
-use super::facts::{Facts, Field::*, epoch_time, fill};
+use super::facts::{Facts, Field::*, epoch_time, fill, time_of};
 use super::{Evidence, HEADERS, HeaderDialect};
 use crate::message::{BrokerKind, Mark, Value};
 
@@ -197,7 +197,7 @@ fn read_record_time(evidence: &Evidence, facts: &mut Facts) {
             facts.set_from(FailedAt, Mark::read(message).original_time);
         }
         fill(&mut facts.envelope.failed_at, || {
-            epoch_time(message.properties.get("timestamp")?.as_i64()?)
+            time_of(message.properties.get("timestamp")?)
         });
     }
 }

@@ -167,3 +167,22 @@ fn the_example_in_the_manual_is_valid() {
         .unwrap();
     Sandbox::new().config(example).dlq("audit --limit 1").ok();
 }
+
+#[test]
+fn what_pasting_does_to_a_config_is_named() {
+    for (text, cause) in [
+        (
+            "```toml\nversion = 1\n```\n",
+            "line 1: it is a Markdown fence",
+        ),
+        ("version = 1\r[archive]\r", "carriage return alone"),
+        (
+            "[archive]\nretention\u{a0}= '1d'",
+            "line 2: it has a no-break",
+        ),
+        ("[archive]\nretention = “1d”", "line 2: it has curly quotes"),
+    ] {
+        let sandbox = crate::support::Sandbox::new().config(text);
+        sandbox.dlq("status").exits(1).says(cause);
+    }
+}
