@@ -11,7 +11,8 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 
 use super::context::Context;
-use super::look::{Look, ScanArgs};
+use super::look::{Look, ScanArgs, Seen};
+use crate::adapters::file::shortfall::Shortfall;
 use crate::config::Role;
 use crate::error::{Error, Exit, Result};
 use crate::journal::audit::Event;
@@ -88,7 +89,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         .read(context, selection.limit, snapshot, Snapshot::add)
         .await?;
     let key_file = snapshot
-        .finish(&args.to)
+        .finish(&args.to, &seen)
         .map_err(|cause| unwritable(&path, &cause))?;
     context.state()?.audit().record(Event {
         action: "export.end",
@@ -191,12 +192,15 @@ impl Snapshot {
     }
 
     /// Gives the path of the key file.
-    fn finish(self, folder: &Path) -> io::Result<Option<PathBuf>> {
+    fn finish(self, folder: &Path, seen: &Seen) -> io::Result<Option<PathBuf>> {
         self.draft.as_file().sync_all()?;
         let key_file = self
             .sealer
             .map(|sealer| sealer.save_key(folder))
             .transpose()?;
+        let unread = seen.depth.and_then(|depth| depth.checked_sub(seen.read));
+        let shortfall = Shortfall::of(unread.filter(|unread| *unread > 0));
+        Shortfall::store((!seen.complete()).then_some(shortfall), &self.path)?;
         self.draft.persist_noclobber(&self.path)?;
         File::open(folder)?.sync_all().map(|()| key_file)
     }

@@ -7,6 +7,7 @@ mod publish;
 pub mod queue;
 mod removed;
 mod scan;
+pub mod shortfall;
 mod survey;
 mod target;
 

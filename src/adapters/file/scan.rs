@@ -8,10 +8,14 @@ use parking_lot::Mutex;
 
 use super::queue::{QueueFile, Snapshot};
 use super::removed::{Identity, Removed, compact};
+use super::shortfall::Shortfall;
 use super::{blocking, lines};
 use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan};
 use crate::error::{Error, Result};
 use crate::journal::seal::Opener;
+
+const SHORTFALL: &str = "the export itself was cut short; export the queue again with a higher \
+    --scan-limit, or on RabbitMQ with --rotate";
 
 pub struct FileScan(Arc<Pass>);
 
@@ -21,6 +25,8 @@ struct Pass {
     identity: Identity,
     depth: u64,
     leased: bool,
+    /// Only for a look: a change acts on the file, and sees all of that.
+    shortfall: Option<Shortfall>,
     position: Mutex<u64>,
     /// Where later arrivals have been read up to.
     tail: Mutex<u64>,
@@ -29,6 +35,7 @@ struct Pass {
 impl FileScan {
     pub fn open(queue: QueueFile, opener: Arc<Opener>, leased: bool) -> Result<Self> {
         let snapshot = queue.snapshot()?;
+        let shortfall = Shortfall::load(&queue.path())?.filter(|_| !leased);
         let identity = Identity::of(&snapshot.file, snapshot.end)
             .map_err(|cause| queue.failure("read", &cause))?;
         let (depth, tail) = (
@@ -45,6 +52,7 @@ impl FileScan {
             identity,
             depth,
             leased,
+            shortfall,
             position: Mutex::new(0),
             tail,
         })))
@@ -68,7 +76,10 @@ impl Pass {
                 return Ok(Read::Letters(letters));
             }
         }
-        Ok(Read::End(Coverage::Complete))
+        Ok(Read::End(match self.shortfall {
+            Some(_) => Coverage::Partial(SHORTFALL.to_owned()),
+            None => Coverage::Complete,
+        }))
     }
 
     /// The file's length now, if it is still the file that the pass began on.
@@ -101,7 +112,10 @@ impl Pass {
 #[async_trait]
 impl Scan for FileScan {
     fn depth(&self) -> Option<u64> {
-        Some(self.0.depth)
+        match &self.0.shortfall {
+            Some(shortfall) => Some(self.0.depth.saturating_add(shortfall.unread?)),
+            None => Some(self.0.depth),
+        }
     }
 
     async fn read(&self) -> Result<Read> {

@@ -151,3 +151,19 @@ fn a_queue_with_its_own_redrive_policy_is_read_only_with_consent() {
     let consenting = operator.run(&format!("{look} --allow-redrive-policy"));
     assert_eq!(consenting.ok().jsonl().len(), 2);
 }
+
+#[test]
+fn an_export_that_was_cut_short_never_reads_as_complete() {
+    let rig = SqsRig::standard();
+    fill(&rig, 40);
+    let (sandbox, dlq) = (Sandbox::on(&rig), rig.dlq());
+    let export = |flags: &str| sandbox.dlq(&format!("export {dlq} --to copy {flags}"));
+    let group = || sandbox.dlq(&format!("--broker file:copy group {dlq} --format json"));
+    export("--scan-limit 10").exits(4);
+    let partial = group().exits(4).says("export itself was cut short");
+    assert_eq!(partial.says("of about 40").json()["complete"], false);
+
+    std::fs::remove_file(sandbox.path().join(format!("copy/{dlq}.jsonl"))).unwrap();
+    export("").ok();
+    assert_eq!(group().ok().json()["total"], 40);
+}
