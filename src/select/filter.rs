@@ -24,6 +24,7 @@ pub struct Filter {
     grep: Option<Regex>,
     condition: Option<Program>,
     undated: AtomicU64,
+    dated_by_sending: AtomicU64,
     undecoded: AtomicU64,
     failed: AtomicU64,
 }
@@ -66,6 +67,7 @@ impl Filter {
                 .map(|code| Program::compile("--where", code))
                 .transpose()?,
             undated: AtomicU64::new(0),
+            dated_by_sending: AtomicU64::new(0),
             undecoded: AtomicU64::new(0),
             failed: AtomicU64::new(0),
         })
@@ -101,12 +103,16 @@ impl Filter {
             .map_or(Ok(true), |program| self.holds(program, message))
     }
 
-    /// What the operator should know about messages that could not be judged, and did not match.
+    /// What the operator should know about messages that could not be judged for sure.
     pub fn notices(&self) -> Vec<String> {
         [
             (
                 &self.undated,
                 "--since and --until passed over messages with no failure time",
+            ),
+            (
+                &self.dated_by_sending,
+                "--since and --until went by the time of sending for messages with no failure time",
             ),
             (
                 &self.undecoded,
@@ -167,18 +173,24 @@ impl Filter {
     }
 
     fn matches_time(&self, envelope: &Envelope) -> bool {
+        if self.since.is_none() && self.until.is_none() {
+            return true;
+        }
         let is_late_enough = |at| self.since.is_none_or(|since| at >= since);
-        match (
-            envelope.failed_at,
-            envelope.first_failed_at.or(envelope.sent_at),
-        ) {
-            _ if self.since.is_none() && self.until.is_none() => true,
-            // Times are shown in whole seconds, and one that is pasted back must match.
-            (Some(at), _) => {
-                is_late_enough(at) && self.until.is_none_or(|t| at.as_second() <= t.as_second())
-            }
+        // Times are shown in whole seconds, and one that is pasted back must match.
+        let is_within = |at: Timestamp| {
+            is_late_enough(at) && self.until.is_none_or(|t| at.as_second() <= t.as_second())
+        };
+        let earlier = envelope.first_failed_at.or(envelope.sent_at);
+        match (envelope.failed_at, earlier) {
+            (Some(at), _) => is_within(at),
             // What was sent, or first failed, after a time also failed last after it.
             (None, Some(earlier)) if self.until.is_none() && is_late_enough(earlier) => true,
+            // Plain SQS records no failure at all, so the time that `group` shows stands in.
+            (None, Some(sent)) if envelope.first_failed_at.is_none() => {
+                self.dated_by_sending.fetch_add(1, Relaxed);
+                is_within(sent)
+            }
             (None, _) => passed_over(&self.undated),
         }
     }

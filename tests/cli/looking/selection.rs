@@ -156,3 +156,37 @@ fn inspect_shows_twenty_and_says_that_there_are_more() {
         .ok()
         .never_says("shows more");
 }
+
+#[test]
+fn without_a_failure_time_the_time_of_sending_divides_the_queue() {
+    let sent = |id: &str, minute: u64| {
+        let millis = ((super::START + minute * 60) * 1000).to_string();
+        json!({"broker": "sqs", "properties": {"MessageId": id, "SentTimestamp": millis}, "body": "x"})
+    };
+    let (_rig, sandbox) = queue_of(&[sent("a", 0), sent("b", 30)]);
+    assert_eq!(ids(&sandbox, "--until 2026-03-04T05:10:00Z"), "a");
+    assert_eq!(ids(&sandbox, "--since 2026-03-04T05:10:00Z"), "b");
+    sandbox
+        .dlq("group orders.dlq --until 2026-03-04T05:10:00Z")
+        .ok()
+        .says("time of sending for messages with no failure time: 2");
+}
+
+#[test]
+fn a_time_in_a_file_is_read_however_it_is_spelt() {
+    let times = [
+        json!(1_772_600_400_u64),
+        json!(1_772_600_400.25),
+        json!("1772600400000"),
+        json!(1_772_600_400_000_000_u64),
+        json!(1_772_600_400_000_000_000_u64),
+        json!("2026-03-04T06:00:00+01:00"),
+    ];
+    let line = |time: &serde_json::Value| {
+        let headers = json!({"kafka_dlt-original-topic": "orders"});
+        json!({"broker": "kafka", "properties": {"timestamp": time}, "headers": headers, "body": "x"})
+    };
+    let (_rig, sandbox) = queue_of(&times.each_ref().map(line));
+    let failed = super::column(&super::rows(&sandbox, ""), "failed_at");
+    assert_eq!(failed, json!(vec!["2026-03-04T05:00:00Z"; times.len()]));
+}
