@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use self::file::FileLog;
 use self::topic::TopicLog;
+pub use self::topic::is_a_ledger;
 use super::admin::{Admin, is_topic_name};
 use super::lock;
 use crate::broker::Finding;

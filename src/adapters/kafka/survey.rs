@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::admin::{has_policy, is_topic_name, limit, retention};
 use super::cursor::Cursor;
 use super::ffi::{Config, Edge, Fault, Topic};
+use super::ledger::is_a_ledger;
 use super::prefetch::Prefetch;
 use super::{Session, blocking, fault};
 use crate::broker::survey::{QueueFacts, Scope, Setup, Survey, expiry};
@@ -69,6 +70,7 @@ impl Session {
             let config = self.answer(&mut configs, name, "DescribeConfigs");
             match (topic, config) {
                 (Err(error), _) | (_, Err(error)) if error.kind == Kind::Missing && !is_named => {}
+                (_, Ok(config)) if !is_named && is_a_ledger(name, &config) => {}
                 (Err(error), _) => queues.push(QueueFacts::unreadable(name, &error)),
                 (Ok(topic), config) => {
                     queues.push(match config {

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::{broken, entry};
 use crate::support::rigs::kafka::{Kafka, KafkaRig, Record};
-use crate::support::{Brokers, Rig, Sandbox, letters, unique};
+use crate::support::{Brokers, Rig, Sandbox, letters, unique, wait_until};
 
 #[test]
 fn doctor_finds_each_fault_and_none_in_a_sound_pair() {
@@ -41,13 +41,18 @@ fn depth_and_age_leave_out_handled_records_and_inflow_does_not() {
     let rig = KafkaRig::new();
     let (sandbox, dlq) = (Sandbox::on(&rig), rig.dlq());
     sandbox.dlq(&format!("check {dlq}")).ok();
-    let long_ago = Timestamp::now() - SignedDuration::from_hours(160);
+    let long_ago = Timestamp::now() - SignedDuration::from_mins(160 * 60 + 10);
     rig.kafka.send([Record::to(dlq)
         .key(b"old")
         .payload(b"{}")
         .partition(0)
         .timestamp(long_ago.as_millisecond())]);
-    let listed = entry(&sandbox.dlq("list --format json"), dlq);
+    // A first record that does not come within seconds, as on a busy machine, leaves the age unknown.
+    let mut listed = json!(null);
+    wait_until("the age is known", || {
+        listed = entry(&sandbox.dlq("list --format json"), dlq);
+        !listed["oldest_age_seconds"].is_null()
+    });
     assert_eq!(
         (&listed["depth"], &listed["sources"]),
         (&json!(1), &json!([rig.source()]))
@@ -56,19 +61,23 @@ fn depth_and_age_leave_out_handled_records_and_inflow_does_not() {
         listed["oldest_age_seconds"].as_u64() >= Some(160 * 3600),
         "{listed}"
     );
-    sandbox
-        .dlq(&format!("check {dlq}"))
-        .exits(2)
-        .says("retention deletes a message in 7h");
+    let checked = |flags: &str, code: i32| {
+        let mut output = None;
+        wait_until(&format!("check {flags} exits {code}"), || {
+            output
+                .insert(sandbox.dlq(&format!("check {dlq} {flags}")))
+                .code
+                == code
+        });
+        output.unwrap()
+    };
+    checked("", 2).says("retention deletes a message in 7h");
 
     rig.dead_letter(&letters("a", 29, &["TIMEOUT"]));
     sandbox
         .dlq(&format!("discard {dlq} --key old --why test --yes"))
         .ok();
-    sandbox
-        .dlq(&format!("check {dlq} --critical-age 1h"))
-        .ok()
-        .says("depth 29");
+    checked("--critical-age 1h", 0).says("depth 29");
     sandbox
         .dlq(&format!("discard {dlq} --all --why test --yes"))
         .ok();
@@ -76,6 +85,26 @@ fn depth_and_age_leave_out_handled_records_and_inflow_does_not() {
         .dlq(&format!("check {dlq} --critical-inflow 1"))
         .exits(2)
         .says("depth 0");
+}
+
+#[test]
+fn a_ledger_is_no_dead_letter_topic_even_where_it_is_not_named() {
+    let rig = KafkaRig::new();
+    let (made, prepared) = (unique("dlq-marks"), unique("dlq-ledger"));
+    rig.kafka
+        .create(&prepared, 1, &[("cleanup.policy", "compact")]);
+    rig.dead_letter(&letters("a", 1, &["TIMEOUT"]));
+    let broker = format!("kafka://{}", rig.kafka.servers);
+    let (sandbox, dlq) = (Sandbox::new().env("DLQ_BROKER", broker), rig.dlq());
+    sandbox
+        .dlq(&format!(
+            "discard {dlq} --all --why test --yes --ledger {made}"
+        ))
+        .ok();
+    let listed = sandbox.dlq("list --format json");
+    rig.kafka.delete(&[&made, &prepared]);
+    assert_eq!(entry(&listed, dlq)["queue"], dlq);
+    listed.never_says(&made).never_says(&prepared);
 }
 
 #[test]

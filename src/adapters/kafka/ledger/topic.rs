@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use super::super::admin::{Admin, has_policy};
 use super::super::cursor::Cursor;
-use super::super::ffi::{Draft, Edge, Outcome, Producer, Record, Topic};
+use super::super::ffi::{Config, Draft, Edge, Outcome, Producer, Record, Topic};
 use super::super::{fault, lock};
 use super::{Change, Log, Row, Table, is_row_key, unreadable};
 use crate::broker::{Concern, Finding};
@@ -24,6 +24,13 @@ const PREFERRED: &[(&str, &str)] = &[
     ("segment.ms", "14400000"),
     ("min.cleanable.dirty.ratio", "0.1"),
 ];
+
+/// Whether a topic is a ledger that `--ledger` does not name: one that `dlq` made, or was made for it.
+pub fn is_a_ledger(name: &str, config: &Config) -> bool {
+    let is_set = |(key, value): &(&str, &str)| config.get(*key).is_some_and(|set| set == value);
+    REQUIRED.iter().all(is_set)
+        && (name.to_ascii_lowercase().contains("ledger") || PREFERRED.iter().all(is_set))
+}
 
 pub struct TopicLog {
     admin: Arc<Admin>,
