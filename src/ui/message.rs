@@ -8,10 +8,22 @@ const BODY_LINES: usize = 2_000;
 
 /// A reason and its error as one phrase, without saying the reason twice.
 pub fn cause(reason: Option<&str>, error: Option<&str>) -> String {
-    match (reason, error) {
+    match (reason, error.map(unwrapped)) {
         (Some(reason), Some(error)) if !error.starts_with(reason) => format!("{reason}: {error}"),
         (_, Some(text)) | (Some(text), None) => text.to_owned(),
         (None, None) => "no reason recorded".to_owned(),
+    }
+}
+
+/// Spring Kafka puts the same words before every error, and a narrow column would show only those.
+fn unwrapped(error: &str) -> &str {
+    let is_wrapper = |start: &str| {
+        start == "Listener failed"
+            || start.starts_with("Listener method '") && start.ends_with("threw exception")
+    };
+    match error.split_once("; ") {
+        Some((start, rest)) if is_wrapper(start) => unwrapped(rest),
+        _ => error,
     }
 }
 

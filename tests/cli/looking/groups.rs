@@ -205,3 +205,28 @@ fn an_empty_queue_is_an_answer() {
         );
     }
 }
+
+#[test]
+fn the_overview_shows_the_error_behind_springs_wrapper() {
+    let failed = |wrapper: &str, error: &str| {
+        let headers = json!({
+            "kafka_dlt-original-topic": "orders",
+            "kafka_dlt-exception-cause-fqcn": "java.io.IOException",
+            "kafka_dlt-exception-message": format!("{wrapper}; {error}"),
+        });
+        json!({"broker": "kafka", "headers": headers, "body": "x"})
+    };
+    let (_rig, sandbox) = queue_of(&[
+        failed("Listener failed", "disk is full"),
+        failed(
+            "Listener method 'void on(Order)' threw exception",
+            "pipe is broken",
+        ),
+    ]);
+    let shown = sandbox.dlq("group orders.dlq").ok().never_says("Listener");
+    let (overview, _) = shown.stdout.split_once("\nGroup ").unwrap();
+    assert!(
+        overview.contains("disk is full") && overview.contains("pipe is broken"),
+        "{shown}"
+    );
+}
