@@ -104,7 +104,9 @@ pub struct Consent {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Send,
-    /// Send, and tell the operator this. Equal texts are counted together.
+    /// Send, to the partition that this rule gives. The plan counts each rule.
+    SendByRule(&'static str),
+    /// Send, and warn the operator of this. Equal texts are counted together.
     SendNoting(String),
     /// It stays in the dead-letter queue, for this reason. Equal texts are counted together.
     Leave(String),

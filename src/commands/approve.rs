@@ -70,10 +70,9 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
     }
 
     let bytes = file.signed_bytes();
-    let signing = context
-        .interrupt
-        .run_until_cancelled(signed::sign(&key_file, &bytes));
-    let signature = signing.await.ok_or_else(Error::interrupted)??;
+    let signature = context
+        .until_interrupted(signed::sign(&key_file, &bytes))
+        .await?;
     let signer = context
         .approvers()
         .judge(&signature, &bytes, &plan.author, None)

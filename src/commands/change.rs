@@ -19,7 +19,6 @@ use serde_json::json;
 
 pub use self::job::{Basis, ChangeArgs, Job, Request};
 pub use self::outcome::Outcome;
-pub use self::pick::edit_by_hand;
 pub use self::preview::Preview;
 pub use self::survey::Survey;
 use super::context::Context;
@@ -37,11 +36,19 @@ use crate::replay::request::Rate;
 use crate::replay::restore::AlreadyArchived;
 use crate::ui::{self, Progress};
 
-pub async fn run(context: &Context, mut job: Job) -> Result<Exit> {
+pub async fn run(context: &Context, job: Job) -> Result<Exit> {
+    run_with(context, job, false).await
+}
+
+/// `editor` has the operator repair the one selected message first.
+pub async fn run_with(context: &Context, mut job: Job, editor: bool) -> Result<Exit> {
     job.check_usage()?;
     let queue = job.open_queue(context, job.action.name()).await?;
     if job.needs_a_selection() {
-        job.request.selection.group = pick::groups(context, &job).await?;
+        job.request.selection.group = pick::groups(context, &queue, &job).await?;
+    }
+    if editor {
+        job.request.by_hand = Some(pick::edit_by_hand(context, &queue, &job).await?);
     }
     let state = context.state()?;
     let (operation, earlier) = match job.take_resumed() {
@@ -106,6 +113,7 @@ impl Change<'_> {
 
         let outcome = Outcome::new(
             self.context,
+            &self.operation,
             &record,
             &history,
             Some(&self.job.request),
@@ -256,12 +264,8 @@ impl Change<'_> {
             return Ok(());
         }
         lease.report("waiting for the operator to confirm".to_owned());
-        let answer = self
-            .context
-            .interrupt
-            .run_until_cancelled(ui::confirm(preview.question()))
-            .await;
-        if answer.ok_or_else(Error::interrupted)?? {
+        let answer = ui::confirm(preview.question());
+        if self.context.until_interrupted(answer).await? {
             Ok(())
         } else {
             Err(Error::refused("not confirmed; nothing was changed"))

@@ -86,6 +86,12 @@ impl Context {
         crate::ui::print(self.format.unwrap_or_default(), report)
     }
 
+    /// For work that can be dropped halfway with nothing changed.
+    pub async fn until_interrupted<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let outcome = self.interrupt.run_until_cancelled(work).await;
+        outcome.unwrap_or_else(|| Err(Error::interrupted()))
+    }
+
     /// Opens the state folder, creating it on first use.
     pub fn state(&self) -> Result<State> {
         let witness = Witness {
@@ -132,10 +138,9 @@ impl Context {
             tracing::debug!(url = connection.url, "connecting");
             crate::adapters::connect(&connection).await
         };
-        let connected = self
-            .interrupt
-            .run_until_cancelled(self.broker.get_or_try_init(connect));
-        connected.await.ok_or_else(Error::interrupted)?.cloned()
+        self.until_interrupted(self.broker.get_or_try_init(connect))
+            .await
+            .cloned()
     }
 
     /// As `broker`, for a stored operation or plan: falls back on its profile and URL if none is

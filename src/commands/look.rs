@@ -44,6 +44,7 @@ impl ScanArgs {
 }
 
 /// A queue that exists, with its config.
+#[derive(Clone)]
 pub struct Queue {
     pub broker: Arc<dyn Broker>,
     /// As the operator gave it: what the broker's methods take.

@@ -29,9 +29,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Exit> {
-    let mut job = Job::new(context, Action::Replay, args.change, args.flags).await?;
-    if args.editor {
-        change::edit_by_hand(context, &mut job).await?;
-    }
-    change::run(context, job).await
+    let job = Job::new(context, Action::Replay, args.change, args.flags).await?;
+    change::run_with(context, job, args.editor).await
 }

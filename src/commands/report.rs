@@ -69,7 +69,15 @@ pub async fn outcome(
         }
     }
     let head = context.state()?.audit().head()?;
-    Ok(Outcome::new(context, &run.record, &run.history, None, running).with_audit_head(head))
+    Ok(Outcome::new(
+        context,
+        &run.operation,
+        &run.record,
+        &run.history,
+        None,
+        running,
+    )
+    .with_audit_head(head))
 }
 
 async fn bring_up_to_date(context: &Context, command: &'static str, run: &mut Run) -> Result<()> {

@@ -1,3 +1,4 @@
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::change::Outcome;
@@ -107,18 +108,36 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::DONE)
 }
 
+impl Status {
+    /// A list for each broker, since queues on different ones often share a name.
+    fn recent(&self) -> Page {
+        let mut lists = IndexMap::<_, Vec<_>>::new();
+        for operation in &self.operations {
+            lists
+                .entry(&operation.broker)
+                .or_default()
+                .push(operation.headline());
+        }
+        let list = |(broker, lines)| {
+            [
+                Block::Heading(format!("On {broker}")),
+                Block::Bullets(lines),
+            ]
+        };
+        let mut blocks: Vec<_> = lists.into_iter().flat_map(list).collect();
+        if blocks.is_empty() {
+            blocks.push(Block::Line(
+                "No operation has been run from here.".to_owned(),
+            ));
+        }
+        Page { blocks }
+    }
+}
+
 impl Report for Status {
     fn page(&self) -> Page {
         let Some(queue) = &self.queue else {
-            let lines: Vec<_> = self.operations.iter().map(Outcome::headline).collect();
-            let block = if lines.is_empty() {
-                Block::Line("No operation has been run from here.".to_owned())
-            } else {
-                Block::Bullets(lines)
-            };
-            return Page {
-                blocks: vec![block],
-            };
+            return self.recent();
         };
         let Some(holder) = &self.holder else {
             let mut blocks = vec![Block::Line(format!("Nobody is changing {queue}."))];

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use futures::FutureExt;
 use serde::Serialize;
 use serde_json::json;
 
@@ -58,11 +59,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
             PATIENCE,
             released(&*broker, &args.queue, &holder.description),
         );
-        let waited = context
-            .interrupt
-            .run_until_cancelled(waited)
-            .await
-            .ok_or_else(Error::interrupted)?;
+        let waited = context.until_interrupted(waited.map(Ok)).await?;
         waited.map_err(|_| {
             Error::failed(format!(
                 "{queue} is still held by {} after {}",

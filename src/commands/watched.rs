@@ -4,7 +4,7 @@ use super::context::Context;
 use super::process::printable;
 use crate::broker::survey::Scope;
 use crate::config::Role;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::watch::discover::Watched;
 use crate::watch::figures::Figure;
 use crate::watch::names;
@@ -30,11 +30,7 @@ pub async fn survey(context: &Context, command: &str, named: &[String]) -> Resul
         Scope::Named(named)
     };
     let surveying = async { context.broker().await?.survey(scope).await };
-    let survey = context
-        .interrupt
-        .run_until_cancelled(surveying)
-        .await
-        .ok_or_else(Error::interrupted)??;
+    let survey = context.until_interrupted(surveying).await?;
     let queues = survey.queues.into_iter().map(|mut facts| {
         // What was typed as a queue's name may be a URL with a password.
         if let Some(why) = &facts.unread {

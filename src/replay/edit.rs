@@ -1,31 +1,33 @@
 //! Repairing a body on its way back. The archived original is never touched.
 
+mod changes;
 mod splice;
 
-use splice::{is_same, splice};
+use changes::{Change, Names};
+use splice::splice;
 
 use crate::error::Result;
 use crate::journal::run::Revision;
 use crate::jq::Program;
 use crate::message::LetterHash;
-use crate::triage::body::{self, Body, Content, Json};
+use crate::triage::body::{self, Content, Json};
 use crate::triage::redact::{Redactor, scrub};
-
-/// A revision names no more fields than this, and a diff shows no more.
-const MAX_CHANGES: usize = 100;
 
 /// Shared between threads.
 pub struct Edit(How);
 
 enum How {
-    Jq(Program),
+    Jq { program: Program, source: String },
     Replacement(Vec<u8>),
 }
 
 impl Edit {
     /// `--edit JQ`.
     pub fn jq(expression: &str) -> Result<Self> {
-        Ok(Self(How::Jq(Program::compile("--edit", expression)?)))
+        Ok(Self(How::Jq {
+            program: Program::compile("--edit", expression)?,
+            source: expression.to_owned(),
+        }))
     }
 
     /// The body that the operator saved in `$EDITOR`.
@@ -39,19 +41,49 @@ impl Edit {
             return Err("the body is compressed, so it cannot be edited".into());
         }
         let edited = match &self.0 {
-            How::Jq(program) => rewrite(body, &|json| run(program, json))?,
+            How::Jq { program, .. } => rewrite(body, &|json| run(program, json))?,
             How::Replacement(saved) => replace(body, saved)?,
         };
         if edited == body {
             return Ok(None);
         }
-        let paths = changes(body, &edited).into_iter().map(|change| change.path);
+        let changes = changes::between(body, &edited, self.names());
+        let paths = changes.into_iter().map(|change| change.path);
         let revision = Revision {
             fields: paths.map(|path| scrub(&path).into_owned()).collect(),
             before: LetterHash::of_bytes(body),
             after: LetterHash::of_bytes(&edited),
         };
         Ok(Some((edited, revision)))
+    }
+
+    /// One line for each changed field, redacted unless revealed.
+    pub fn diff(&self, before: &[u8], after: &[u8], redactor: &Redactor) -> Vec<String> {
+        let line = |change: Change| {
+            let path = redactor.name(&change.path);
+            let show =
+                |value: Option<Json>| value.map(|value| redactor.value(&change.field, &value));
+            match (show(change.before), show(change.after)) {
+                (Some(old), Some(new)) => format!("~ {path}: {old} -> {new}"),
+                (Some(old), None) => format!("- {path}: {old}"),
+                (None, Some(new)) => format!("+ {path}: {new}"),
+                (None, None) => format!("~ {path}"),
+            }
+        };
+        let names = if redactor.reveals() {
+            Names::All
+        } else {
+            self.names()
+        };
+        let changes = changes::between(before, after, names);
+        changes.into_iter().map(line).collect()
+    }
+
+    fn names(&self) -> Names<'_> {
+        match &self.0 {
+            How::Jq { source, .. } => Names::WrittenIn(source),
+            How::Replacement(_) => Names::Typed,
+        }
     }
 }
 
@@ -110,74 +142,6 @@ fn run(program: &Program, input: Json) -> Result<Json, String> {
 
 fn is_container(kind: &str) -> bool {
     matches!(kind, "object" | "array")
-}
-
-struct Change {
-    path: String,
-    /// The path with `[]` for every index, as `show_fields` has it.
-    field: String,
-    before: Option<Json>,
-    after: Option<Json>,
-}
-
-fn changes(before: &[u8], after: &[u8]) -> Vec<Change> {
-    let [before, after] = [before, after].map(|body| Body::decode(Some(body)).into_input());
-    let mut found = Vec::new();
-    compare(before.as_ref(), after.as_ref(), "", "", &mut found);
-    found
-}
-
-fn compare(
-    before: Option<&Json>,
-    after: Option<&Json>,
-    path: &str,
-    field: &str,
-    found: &mut Vec<Change>,
-) {
-    if found.len() == MAX_CHANGES || before.zip(after).is_some_and(|(a, b)| is_same(a, b)) {
-        return;
-    }
-    match (before, after) {
-        (Some(Json::Obj(old)), Some(Json::Obj(new))) => {
-            for name in old
-                .keys()
-                .chain(new.keys().filter(|name| !old.contains_key(*name)))
-            {
-                let mut step = String::new();
-                body::push_member(&mut step, &body::path_name(name));
-                let (path, field) = (format!("{path}{step}"), format!("{field}{step}"));
-                compare(old.get(name), new.get(name), &path, &field, found);
-            }
-        }
-        (Some(Json::Arr(old)), Some(Json::Arr(new))) => {
-            let root = if path.is_empty() { "." } else { "" };
-            for index in 0..old.len().max(new.len()) {
-                let (path, field) = (format!("{root}{path}[{index}]"), format!("{root}{field}[]"));
-                compare(old.get(index), new.get(index), &path, &field, found);
-            }
-        }
-        _ => found.push(Change {
-            path: if path.is_empty() { "." } else { path }.to_owned(),
-            field: field.to_owned(),
-            before: before.cloned(),
-            after: after.cloned(),
-        }),
-    }
-}
-
-/// One line for each changed field, redacted unless revealed.
-pub fn diff(before: &[u8], after: &[u8], redactor: &Redactor) -> Vec<String> {
-    let line = |change: Change| {
-        let path = redactor.name(&change.path);
-        let show = |value: Option<Json>| value.map(|value| redactor.value(&change.field, &value));
-        match (show(change.before), show(change.after)) {
-            (Some(old), Some(new)) => format!("~ {path}: {old} -> {new}"),
-            (Some(old), None) => format!("- {path}: {old}"),
-            (None, Some(new)) => format!("+ {path}: {new}"),
-            (None, None) => format!("~ {path}"),
-        }
-    };
-    changes(before, after).into_iter().map(line).collect()
 }
 
 #[cfg(test)]
@@ -262,17 +226,44 @@ mod tests {
     }
 
     #[test]
+    fn a_name_made_from_a_value_is_never_shown() {
+        let body = r#"{"who":"Zelda","pin":4711,"by":{}}"#;
+        for (expression, fields) in [
+            (".by[.who] = 1", r#".by."<new name>""#),
+            (".by.Zelda = 1", r#".by."<new name>""#),
+            (".[.who[:4] | ascii_upcase] = 1", r#"."<new name>""#),
+            (".by[.pin | tostring] = 1", r#".by."<new name>""#),
+            (".all = [{(.who): {(.who + \"s\"): 1}}]", ".all"),
+            (
+                ". + {seen: 1, \"a b\": 2} | .by.who = 3",
+                r#".by.who .seen ."a b""#,
+            ),
+        ] {
+            let (after, found) = edited(expression, body).unwrap().unwrap();
+            assert_eq!(found.join(" "), fields);
+            let (edit, redactor) = (Edit::jq(expression).unwrap(), Redactor::new(false, &[]));
+            let diff = edit.diff(body.as_bytes(), after.as_bytes(), &redactor);
+            let diff = diff.concat().to_lowercase();
+            assert!(!diff.contains("zeld") && !diff.contains("4711"), "{diff}");
+        }
+        let by_hand = Edit::replacement(br#"{"zelda":1,"pin":4711,"by":{},"note":1}"#.to_vec());
+        let (_, revision) = by_hand.apply(body.as_bytes()).unwrap().unwrap();
+        assert_eq!(revision.fields, [".who", r#"."<new name>""#, ".note"]);
+    }
+
+    #[test]
     fn a_diff_hides_values_and_secret_names() {
         let (before, after) = (br#"{"a":null,"jo@shop.example":1}"#, br#"{"a":"EUR"}"#);
+        let edit = Edit::replacement(after.to_vec());
         assert_eq!(
-            diff(before, after, &Redactor::new(false, &[])),
+            edit.diff(before, after, &Redactor::new(false, &[])),
             [
                 r#"~ .a: null -> "<string, 3>""#,
                 r#"- ."<email>": "<number>""#
             ]
         );
         assert_eq!(
-            diff(before, after, &Redactor::new(true, &[]))[0],
+            edit.diff(before, after, &Redactor::new(true, &[]))[0],
             r#"~ .a: null -> "EUR""#
         );
     }

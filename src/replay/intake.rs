@@ -39,6 +39,8 @@ pub struct Candidate {
     pub step: Step,
     /// What the operator should know about sending it.
     pub notes: Vec<String>,
+    /// What chose its partition.
+    pub partition_rule: Option<&'static str>,
     pub weight: usize,
 }
 
@@ -196,6 +198,7 @@ impl Intake {
             listed: earlier_seq.is_some(),
             revision: draft.revision,
             step: Step::Retire,
+            partition_rule: None,
             notes: draft.warning.map(str::to_owned).into_iter().collect(),
         };
         candidate.subject.redirected = candidate.entry.target != candidate.envelope.source;
@@ -246,6 +249,7 @@ impl Intake {
         if routed.is_reachable() {
             match routed.target.prepare(&mut outgoing, self.consent).await? {
                 Verdict::Send => {}
+                Verdict::SendByRule(rule) => candidate.partition_rule = Some(rule),
                 Verdict::SendNoting(note) => candidate.notes.push(note),
                 Verdict::Leave(why) => return Ok(Step::Leave(why)),
             }

@@ -33,6 +33,8 @@ pub struct Plan {
     pub groups: IndexMap<(Text, Option<Text>), PlannedGroup>,
     pub left: Counted,
     pub notes: Counted,
+    /// How many messages each rule gave a partition.
+    pub partition_rules: IndexMap<&'static str, u64>,
     pub subjects: IndexSet<Subject>,
     pub edited: u64,
     pub edited_fields: IndexSet<String>,
@@ -144,6 +146,9 @@ impl Plan {
                     .notes
                     .iter()
                     .for_each(|note| self.notes.add(note, candidate));
+                if let Some(rule) = candidate.partition_rule {
+                    *self.partition_rules.entry(rule).or_default() += 1;
+                }
                 if envelope.replays >= OFTEN_REPLAYED && outgoing.mark.replay_seq.is_some() {
                     self.notes
                         .add("already replayed three times or more", candidate);

@@ -97,3 +97,41 @@ fn approval_is_not_shed_by_moving_messages_elsewhere() {
         .dlq("replay orders.dlq --all --no-guard --yes")
         .exits(0);
 }
+
+#[test]
+fn status_tells_queues_of_one_name_apart_by_their_broker() {
+    let sandbox = Sandbox::new();
+    for folder in ["staging", "live"] {
+        sandbox.write(
+            &format!("{folder}/dead.jsonl"),
+            dead("orders", "1").to_string(),
+        );
+        let discard = format!("--broker file:{folder} discard dead --all --why old --yes");
+        sandbox.dlq(&discard).ok();
+    }
+    sandbox.dlq("status").ok().says("/staging").says("/live");
+}
+
+#[test]
+fn an_edit_that_makes_a_name_of_a_value_leaves_no_trace_of_it() {
+    let rig = FileRig::new();
+    rig.append(
+        "orders.dlq",
+        &[dead("orders", r#"{"who":"Zelda","by":{}}"#)],
+    );
+    let sandbox = Sandbox::on(&rig);
+    let change = "orders.dlq --all --no-guard --edit '.by[.who] = 1 | .all = {(.who): 1}'";
+    for line in [
+        format!("dry-run {change} --format json --save-plan state/plan.json"),
+        format!("replay {change} --yes"),
+    ] {
+        sandbox
+            .dlq(&line)
+            .ok()
+            .says("<new name>")
+            .never_says("Zelda");
+    }
+    assert_eq!(sandbox.state_files_with("Zelda").len(), 0);
+    let sent = std::fs::read_to_string(rig.file("orders")).unwrap();
+    assert_eq!(sent.matches("Zelda").count(), 3);
+}

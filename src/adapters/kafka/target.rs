@@ -188,12 +188,10 @@ fn partition(outgoing: &Outgoing, partitions: i32) -> (i32, Option<&'static str>
     let spread = here.unwrap_or_default().rem_euclid(partitions.max(1));
     match (outgoing.purpose, recorded, &message.key) {
         (Purpose::Park, ..) => (spread, None),
-        (_, Some(recorded), _) => (recorded, Some("it goes to the partition that it came from")),
+        (_, Some(recorded), _) => (recorded, Some("the one that they came from")),
         (_, None, Some(key)) => (
             java_partition(key.expose(), partitions),
-            Some(
-                "it goes to the partition that Java's murmur2 rule gives its key; other clients may hash otherwise",
-            ),
+            Some("by Java's murmur2 hash of the key (other clients may differ)"),
         ),
         (_, None, None) => (spread, None),
     }
@@ -248,7 +246,7 @@ impl Target for KafkaTarget {
             _ if restamped && !is_replay => Verdict::SendNoting(format!(
                 "it is older than {name} keeps records, so it gets a new timestamp"
             )),
-            (_, Some(rule)) => Verdict::SendNoting(rule.to_owned()),
+            (_, Some(rule)) => Verdict::SendByRule(rule),
             (_, None) => Verdict::Send,
         })
     }

@@ -1,32 +1,29 @@
 //! What a change asks of the operator besides a yes: which groups, which source, which new body.
 
-use super::Job;
+use super::{Job, Request};
 use crate::commands::context::Context;
 use crate::commands::look::{Look, Queue};
 use crate::error::{Error, Result};
-use crate::message::Message;
+use crate::message::{LetterHash, Message};
 use crate::select::Sifted;
 use crate::triage::groups::Groups;
 use crate::ui;
 
 const MOST_OFFERED: usize = 30;
 
-async fn look(context: &Context, job: &Job, reveal: bool) -> Result<Look> {
-    let request = &job.request;
-    Look::begin(
-        context,
-        job.action.name(),
-        &job.address,
-        &request.selection,
-        &request.scan,
-        reveal,
-    )
-    .await
+async fn look(context: &Context, queue: &Queue, job: &Job, reveal: bool) -> Result<Look> {
+    let (
+        name,
+        Request {
+            selection, scan, ..
+        },
+    ) = (job.action.name(), &job.request);
+    Look::at(context, name, queue.clone(), selection, scan, reveal).await
 }
 
 /// The IDs of the groups that the operator picks.
-pub async fn groups(context: &Context, job: &Job) -> Result<Vec<String>> {
-    let look = look(context, job, false).await?;
+pub async fn groups(context: &Context, queue: &Queue, job: &Job) -> Result<Vec<String>> {
+    let look = look(context, queue, job, false).await?;
     let add = |groups: &mut Groups, batch: &[Sifted]| {
         groups.add_all(batch, |item| (&item.letter, &item.envelope));
         Ok(())
@@ -91,10 +88,13 @@ pub async fn source(queue: &Queue) -> Result<String> {
     Ok(answer.trim().to_owned())
 }
 
-/// Opens the one selected message in `$EDITOR`, and makes the saved text the job's edit.
-pub async fn edit_by_hand(context: &Context, job: &mut Job) -> Result<()> {
-    job.check_usage()?;
-    let look = look(context, job, true).await?;
+/// Opens the one selected message in `$EDITOR`, and gives its hash and the saved text.
+pub async fn edit_by_hand(
+    context: &Context,
+    queue: &Queue,
+    job: &Job,
+) -> Result<(LetterHash, String)> {
+    let look = look(context, queue, job, true).await?;
     let take = |messages: &mut Vec<Message>, batch: &[Sifted]| {
         messages.extend(batch.iter().map(|item| item.letter.message.clone()));
         Ok(())
@@ -118,6 +118,5 @@ pub async fn edit_by_hand(context: &Context, job: &mut Job) -> Result<()> {
     let edited = ui::edit(text)
         .await?
         .ok_or_else(|| Error::refused("the edit was not saved; nothing was changed"))?;
-    job.request.by_hand = Some((message.hash(), edited));
-    Ok(())
+    Ok((message.hash(), edited))
 }

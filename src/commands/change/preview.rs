@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Job, Survey};
@@ -9,7 +10,6 @@ use crate::broker::Coverage;
 use crate::commands::look::Queue;
 use crate::journal::run::Action;
 use crate::message::Text;
-use crate::replay::edit::diff;
 use crate::replay::guard::expected_duration;
 use crate::replay::plan::Reach;
 use crate::replay::plan_file::PlannedGroup;
@@ -37,6 +37,8 @@ pub struct Preview {
     expected_seconds: Option<f64>,
     groups: Vec<PlannedGroup>,
     targets: Vec<TargetView>,
+    /// On Kafka, how many messages each rule gave a partition.
+    partition_rules: IndexMap<&'static str, u64>,
     /// Every finding, the refusals first.
     warnings: Vec<String>,
     refusals: Vec<String>,
@@ -102,9 +104,10 @@ impl Preview {
                     receivers: info.receivers.clone(),
                 }
             });
+        let edit = job.request.edit().ok().flatten();
         let diffs = plan.samples.iter().filter_map(|sample| {
             let before = queue.triage.undo(&sample.message).ok()?.message;
-            Some(diff(
+            Some(edit.as_ref()?.diff(
                 before.body_bytes(),
                 sample.edited.as_ref()?.expose(),
                 &redactor,
@@ -149,6 +152,7 @@ impl Preview {
                 .map(|time| (time.as_secs_f64() * 10.0).round() / 10.0),
             groups,
             targets: targets.collect(),
+            partition_rules: plan.partition_rules.clone(),
             warnings: refusals.iter().chain(&findings.warnings).cloned().collect(),
             refusals,
             edited: plan.edited,
@@ -245,6 +249,9 @@ impl Preview {
                 let GuardView { canary, watch, max_failure_rate, max_backlog } = guard;
                 format!("canary of {canary}, watch of {watch}; stops over {max_failure_rate}% failing or a backlog of {}", ui::count(*max_backlog))
             })));
+        }
+        for (rule, count) in &self.partition_rules {
+            facts.push(("Partition", format!("for {}, {rule}", ui::count(*count))));
         }
         if self.action == Action::Quarantine {
             facts.extend(

@@ -9,7 +9,7 @@ use super::{Queue, ScanArgs};
 use crate::broker::{Coverage, Letter, Read, Scan};
 use crate::commands::context::Context;
 use crate::config::Role;
-use crate::error::{Doing, Error, Exit, Result};
+use crate::error::{Doing, Exit, Result};
 use crate::journal::audit::Event;
 use crate::select::{Filter, Selection, Sifted, sift};
 use crate::triage::Triage;
@@ -49,17 +49,29 @@ impl Look {
         scan_args: &ScanArgs,
         reveal: bool,
     ) -> Result<Self> {
-        let filter = Arc::new(selection.compile(Timestamp::now())?);
-        let state = context.state()?;
+        selection.compile(Timestamp::now())?;
         let opening = async { Queue::open(context, context.broker().await?, address).await };
-        let queue = until_interrupted(context, opening).await?;
+        let queue = context.until_interrupted(opening).await?;
+        Self::at(context, command, queue, selection, scan_args, reveal).await
+    }
+
+    /// As `begin`, for a queue that is open already.
+    pub async fn at(
+        context: &Context,
+        command: &'static str,
+        queue: Queue,
+        selection: &Selection,
+        scan_args: &ScanArgs,
+        reveal: bool,
+    ) -> Result<Self> {
+        let filter = Arc::new(selection.compile(Timestamp::now())?);
         let name = &queue.info.name;
         context.require(Role::Metadata, command, name)?;
         if reveal || selection.reads_payloads() {
             context.require(Role::Payload, command, name)?;
         }
-        until_interrupted(context, queue.refuse_if_held()).await?;
-        state.audit().record(Event {
+        context.until_interrupted(queue.refuse_if_held()).await?;
+        context.state()?.audit().record(Event {
             action: &format!("{command}{}", if reveal { ".reveal" } else { "" }),
             queue: name,
             operation: None,
@@ -132,14 +144,6 @@ impl Look {
     }
 }
 
-async fn until_interrupted<T>(
-    context: &Context,
-    work: impl Future<Output = Result<T>>,
-) -> Result<T> {
-    let outcome = context.interrupt.run_until_cancelled(work).await;
-    outcome.unwrap_or_else(|| Err(Error::interrupted()))
-}
-
 struct Sink<S, F> {
     triage: Arc<Triage>,
     filter: Arc<Filter>,
@@ -187,7 +191,7 @@ where
     loop {
         let read = match ahead.take() {
             // Keeping the batch before may have made room.
-            None | Some(Read::Full(_)) => until_interrupted(context, scan.read()).await?,
+            None | Some(Read::Full(_)) => context.until_interrupted(scan.read()).await?,
             Some(read) => read,
         };
         let letters = match read {
@@ -213,7 +217,7 @@ where
         };
         let both = async { tokio::try_join!(absorbing, reading) };
         let letters;
-        ((letters, sink), ahead) = until_interrupted(context, both).await?;
+        ((letters, sink), ahead) = context.until_interrupted(both).await?;
         scan.keep(letters).await?;
         progress.update(sink.seen.read, sink.seen.depth, "");
         if sink.seen.selected == sink.limit {

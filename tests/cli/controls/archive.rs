@@ -100,6 +100,8 @@ fn the_teams_key_opens_an_archive_and_a_colleagues_does_not() {
 fn an_archive_is_pruned_after_its_retention_and_on_the_record() {
     let team = Team::with("");
     let id = team.discard("--all");
+    let report = team.oncall.dlq(&format!("report {id}"));
+    report.says(&format!("restore {id}"));
     assert_eq!(team.allows("prune --yes")["pruned"], 0);
     assert_eq!(team.allows("prune --older-than 0s --dry-run")["pruned"], 1);
     team.oncall
@@ -121,7 +123,9 @@ fn an_archive_is_pruned_after_its_retention_and_on_the_record() {
     team.oncall
         .dlq(&format!("report {id}"))
         .ok()
-        .says("obsolete");
+        .says("obsolete")
+        .says("pruned")
+        .never_says(&format!("restore {id}"));
     assert_eq!(team.allows(PRUNE_ALL)["pruned"], 0);
 }
 

@@ -36,7 +36,11 @@ fn each_record_returns_to_its_recorded_partition_or_else_to_javas() {
         }));
 
     let plan = topics.operator().run("dry-run DLQ --all --no-guard").ok();
-    plan.says("murmur2").says("came from");
+    let plan = plan
+        .says("for 10, by Java's murmur2")
+        .says("for 10, the one that they came from");
+    let (_, warnings) = plan.stdout.split_once("Warnings").unwrap();
+    assert!(!warnings.contains("murmur2"), "{plan}");
     topics.replay_all().ok();
 
     let mut copies = topics.replayed();

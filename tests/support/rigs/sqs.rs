@@ -85,41 +85,26 @@ impl Sqs {
     }
 
     pub fn delete(&self, queue: &str, messages: &[Message]) {
-        let mut request = self
-            .client
-            .delete_message_batch()
-            .queue_url(self.url(queue));
-        for (n, message) in messages.iter().enumerate() {
-            let entry = DeleteMessageBatchRequestEntry::builder().id(n.to_string());
-            request = request.entries(
-                entry
-                    .set_receipt_handle(message.receipt_handle.clone())
-                    .build()
-                    .unwrap(),
-            );
-        }
-        if !messages.is_empty() {
-            assert_eq!(block_on(request.send()).unwrap().failed, []);
+        let entry = |id, receipt| {
+            let entry = DeleteMessageBatchRequestEntry::builder().id(id);
+            entry.receipt_handle(receipt).build().unwrap()
+        };
+        if let entries @ Some(_) = batch_of(messages, entry) {
+            let request = self.client.delete_message_batch().set_entries(entries);
+            let answer = block_on(request.queue_url(self.url(queue)).send());
+            assert_eq!(answer.unwrap().failed, []);
         }
     }
 
     pub fn release(&self, queue: &str, messages: &[Message]) {
-        let mut request = self
-            .client
-            .change_message_visibility_batch()
-            .queue_url(self.url(queue));
-        for (n, message) in messages.iter().enumerate() {
-            let entry = ChangeMessageVisibilityBatchRequestEntry::builder()
-                .id(n.to_string())
-                .visibility_timeout(0);
-            request = request.entries(
-                entry
-                    .set_receipt_handle(message.receipt_handle.clone())
-                    .build()
-                    .unwrap(),
-            );
-        }
-        if !messages.is_empty() {
+        let entry = |id, receipt| {
+            let entry = ChangeMessageVisibilityBatchRequestEntry::builder().id(id);
+            let entry = entry.visibility_timeout(0).receipt_handle(receipt);
+            entry.build().unwrap()
+        };
+        if let entries @ Some(_) = batch_of(messages, entry) {
+            let request = self.client.change_message_visibility_batch();
+            let request = request.set_entries(entries).queue_url(self.url(queue));
             assert_eq!(block_on(request.send()).unwrap().failed, []);
         }
     }
@@ -136,6 +121,17 @@ impl Sqs {
             taken.extend(batch);
         }
     }
+}
+
+/// An entry for each message, from an ID and its receipt. SQS refuses a batch of none.
+fn batch_of<E>(messages: &[Message], entry: impl Fn(String, String) -> E) -> Option<Vec<E>> {
+    let receipts = messages
+        .iter()
+        .map(|one| one.receipt_handle.clone().unwrap());
+    let entries = (0..)
+        .zip(receipts)
+        .map(|(n, receipt)| entry(format!("{n}"), receipt));
+    (!messages.is_empty()).then(|| entries.collect())
 }
 
 pub struct SqsRig {
