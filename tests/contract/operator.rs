@@ -1,12 +1,12 @@
 //! Someone at work on a rig's dead-letter queue, and what the tests ask about the result.
 
-use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::support::rigs::Kind;
-use crate::support::{Letter, Output, Rig, Running, Sandbox, sorted_ids, wait_until};
+use crate::support::{Letter, Output, Rig, Running, Sandbox, disk, sorted_ids, wait_until};
 
 /// A replay with nothing to wait for.
 pub const BULK: &str = "--no-guard --rate max --yes";
@@ -34,22 +34,14 @@ impl<'a> Operator<'a> {
         self.sandbox.spawn(&self.words(line))
     }
 
+    /// `dlq LINE`, not yet started.
+    pub fn command(&self, line: &str) -> Command {
+        self.sandbox.command(&self.words(line))
+    }
+
     /// As `start`, on a disk where no file can grow past `room` bytes.
     pub fn start_with_room(&self, line: &str, room: u64) -> Running {
-        let mut command = self.sandbox.command(&self.words(line));
-        let limit = libc::rlimit {
-            rlim_cur: room,
-            rlim_max: room,
-        };
-        // SAFETY: both calls are safe between fork and exec.
-        unsafe {
-            command.pre_exec(move || {
-                libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-                libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
-                Ok(())
-            });
-        }
-        Running::start(command)
+        Running::start(disk::with_file_limit(self.command(line), room))
     }
 
     #[track_caller]
@@ -68,13 +60,14 @@ impl<'a> Operator<'a> {
     /// Runs the command once the lease and the holds of a dead process have lapsed.
     #[track_caller]
     pub fn run_when_free(&self, rig: &dyn Rig, line: &str) -> Output {
-        let mut output = None;
+        let (mut output, mut pause) = (None, Duration::from_secs(1));
         wait_until("the queue is free", || {
             if rig.hidden(rig.dlq()) == 0 {
                 output = Some(self.run(line)).filter(|output| output.code != 5);
             }
             if output.is_none() {
-                std::thread::sleep(Duration::from_secs(1));
+                std::thread::sleep(pause);
+                pause = (pause * 2).min(Duration::from_secs(8));
             }
             output.is_some()
         });
@@ -115,14 +108,9 @@ impl<'a> Operator<'a> {
 }
 
 /// Takes the dead letters that are still to be dealt with, and gives their sorted IDs.
-///
-/// Kafka removes nothing, so there it is what another operator is shown.
 #[track_caller]
 pub fn take_pending(rig: &dyn Rig) -> Vec<String> {
-    if rig.kind() == Kind::Kafka {
-        return Operator::on(rig).inspect("--all");
-    }
-    sorted_ids(&rig.drain(rig.dlq()))
+    sorted_ids(&rig.take_pending())
 }
 
 /// Where `quarantine` moves the rig's dead letters by default.

@@ -5,6 +5,7 @@
 
 mod brokers;
 mod consumer;
+pub mod disk;
 mod letter;
 mod proxy;
 pub mod rigs;

@@ -65,6 +65,12 @@ impl Proxy {
         self.weather.borrow().requests.load(Ordering::Relaxed)
     }
 
+    /// Whether every connection has been closed at both ends.
+    pub fn is_idle(&self) -> bool {
+        // The one that is left belongs to the listener.
+        self.weather.receiver_count() == 1
+    }
+
     pub fn delay(&self, round_trip: Duration) {
         self.weather
             .send_modify(|weather| weather.delay = round_trip / 2);

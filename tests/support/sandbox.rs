@@ -327,7 +327,8 @@ impl Output {
         json_lines(&self.stdout)
     }
 
-    fn holds(&self, text: &str) -> bool {
+    /// Whether stdout or stderr holds the text, in any case.
+    pub fn holds(&self, text: &str) -> bool {
         // Prose is wrapped to the terminal's width.
         let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let text = text.to_lowercase();

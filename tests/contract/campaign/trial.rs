@@ -4,12 +4,15 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::operator::{Operator, ids_of, quarantine_of, take_pending, text};
+use crate::support::disk;
 use crate::support::{
-    Letter, Output, PATIENCE, PrivateBroker, Proxy, Rig, Sandbox, letters, sorted_ids,
+    Letter, Output, PATIENCE, PrivateBroker, Proxy, Rig, Running, Sandbox, letters, sorted_ids,
+    wait_until,
 };
 
 const DEPTH: usize = 100;
 const WINDOW: usize = 5;
+const PARTIAL: i32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
@@ -38,6 +41,9 @@ pub enum Fault<'a> {
     Stall,
     /// Nothing passes until the command has given up by itself.
     Silence,
+    /// No file may grow past a size, so a write fails part-way.
+    FileLimit,
+    /// The state folder is on a tiny file system.
     FullDisk,
     Restart(&'a PrivateBroker),
 }
@@ -49,6 +55,7 @@ impl fmt::Display for Fault<'_> {
             Self::Cut => "cut",
             Self::Stall => "stall",
             Self::Silence => "silence",
+            Self::FileLimit => "file-size limit",
             Self::FullDisk => "full disk",
             Self::Restart(_) => "broker restart",
         })
@@ -109,15 +116,20 @@ impl<'a> Trial<'a> {
     }
 
     /// Strikes at the command's request number `at`, which is `share` of the way through.
+    /// The work is then finished by the same command, or with `--resume` if `resumes`.
     /// Gives the number of duplicates, or `None` if the command ended before the fault.
-    pub fn run(self, fault: Fault, share: f64, at: usize) -> Option<usize> {
+    pub fn run(self, fault: Fault, share: f64, at: usize, resumes: bool) -> Option<usize> {
         let hit = self.strike(fault, share, at)?;
         assert!(
             matches!((hit.code, fault), (0 | 1 | 3 | 4, _) | (-9, Fault::Kill)),
             "{hit}"
         );
         self.proxy.delay(Duration::ZERO);
-        let finished = self.operator.run_when_free(self.rig, &self.line).ok();
+        wait_until("the broker has seen the command go", || {
+            self.proxy.is_idle()
+        });
+        let resume = self.resume_line().filter(|_| resumes && hit.code != 0);
+        let finished = self.finish(resume.as_ref().unwrap_or(&self.line), &hit);
         let duplicates = self.duplicates(&finished);
         let bound = if self.command == Command::Look {
             0
@@ -131,12 +143,40 @@ impl<'a> Trial<'a> {
         Some(duplicates)
     }
 
+    /// `None` if there is no run to resume.
+    fn resume_line(&self) -> Option<String> {
+        let action = self.line.split(' ').next()?;
+        let operations = self.operator.sandbox.state_dir().join("operations");
+        let run = std::fs::read_dir(operations)
+            .ok()?
+            .map(|entry| entry.unwrap())
+            .find(|entry| entry.path().join("run.json").exists())?;
+        let id = run.file_name().into_string().unwrap();
+        (self.command != Command::Restore)
+            .then(|| format!("{action} --resume {id} --yes --format json"))
+    }
+
+    /// A request of the dead process can still take hold of messages. The command then says that
+    /// it did not see everything, and is run once more.
+    fn finish(&self, line: &str, hit: &Output) -> Output {
+        let mut output = self.operator.run_when_free(self.rig, line);
+        if output.code == PARTIAL {
+            println!("campaign: run again after {output}");
+            output = self.operator.run_when_free(self.rig, &self.line);
+        }
+        assert_eq!(output.code, 0, "{hit}\nand then {output}");
+        output
+    }
+
     fn strike(&self, fault: Fault, share: f64, at: usize) -> Option<Output> {
-        if let Fault::FullDisk = fault {
-            let output = self
-                .operator
-                .start_with_room(&self.line, (share * 4096.0) as u64)
-                .wait();
+        if let Fault::FileLimit | Fault::FullDisk = fault {
+            let command = self.operator.command(&self.line);
+            let command = match fault {
+                Fault::FileLimit => disk::with_file_limit(command, (share * 8192.0) as u64),
+                _ => disk::with_room(&self.operator.sandbox, &command, (share * 10.0) as u64),
+            };
+            let output = Running::start(command).wait();
+            assert!(output.code == 0 || disk::is_blamed(&output), "{output}");
             return (output.code != 0).then_some(output);
         }
         let (at, began) = (self.proxy.requests() + at, Instant::now());
@@ -163,7 +203,7 @@ impl<'a> Trial<'a> {
                 broker.control("restart");
                 self.proxy.delay(Duration::ZERO);
             }
-            Fault::FullDisk => unreachable!(),
+            Fault::FileLimit | Fault::FullDisk => unreachable!(),
         }
         let output = running.wait();
         self.proxy.resume();
@@ -173,6 +213,7 @@ impl<'a> Trial<'a> {
     /// Asserts that every message is where the finished command should have put it.
     fn duplicates(&self, finished: &Output) -> usize {
         let rig = self.rig;
+        wait_until("nothing is hidden", || rig.hidden(rig.dlq()) == 0);
         if !matches!(self.command, Command::Restore | Command::Look) {
             assert_eq!(take_pending(rig), [""; 0], "{finished}");
         }

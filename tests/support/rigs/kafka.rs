@@ -1,6 +1,7 @@
 //! Kafka through rdkafka, with a consumer that dead-letters as Spring Kafka does.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -124,6 +125,28 @@ impl Kafka {
     /// Every committed record of the topic.
     pub fn read(&self, topic: &str) -> Vec<OwnedMessage> {
         self.read_from(topic, &vec![0; self.partitions(topic) as usize])
+    }
+
+    /// The partitions and offsets of a topic that the default ledger marks as done, read by the
+    /// format in `docs/kafka.md`.
+    fn marked(&self, topic: &str) -> Vec<(i32, Range<i64>)> {
+        #[derive(serde::Deserialize)]
+        struct Row {
+            offsets: HashMap<i32, Vec<(i64, i64)>>,
+        }
+        let (records, prefix) = (self.read("dlq-ledger"), format!("marks/{topic}/"));
+        let latest: HashMap<_, _> = records
+            .iter()
+            .filter_map(|record| Some((record.key()?, record.payload())))
+            .filter(|(key, _)| key.starts_with(prefix.as_bytes()))
+            .collect();
+        let mut marked = Vec::new();
+        for row in latest.into_values().flatten() {
+            for (partition, pairs) in serde_json::from_slice::<Row>(row).unwrap().offsets {
+                marked.extend(pairs.into_iter().map(|(from, to)| (partition, from..to)));
+            }
+        }
+        marked
     }
 
     fn read_from(&self, topic: &str, starts: &[i64]) -> Vec<OwnedMessage> {
@@ -289,6 +312,19 @@ impl Rig for KafkaRig {
         records.iter().map(seen).collect()
     }
 
+    /// Kafka removes nothing: these are the records that the ledger does not mark.
+    fn take_pending(&self) -> Vec<Seen> {
+        let done = self.kafka.marked(&self.dlq);
+        let is_done = |record: &OwnedMessage| {
+            done.iter().any(|(partition, offsets)| {
+                *partition == record.partition() && offsets.contains(&record.offset())
+            })
+        };
+        let records = self.kafka.read(&self.dlq);
+        let pending = records.iter().filter(|record| !is_done(record));
+        pending.map(seen).collect()
+    }
+
     fn worker(&self, prefetch: u16) -> Box<dyn Worker> {
         let consumer = self.kafka.consumer(&self.group);
         consumer
@@ -321,7 +357,8 @@ impl Rig for KafkaRig {
 
 impl Drop for KafkaRig {
     fn drop(&mut self) {
-        self.kafka.delete(&[&self.source, &self.dlq]);
+        let quarantine = format!("{}.quarantine", self.dlq);
+        self.kafka.delete(&[&self.source, &self.dlq, &quarantine]);
     }
 }
 

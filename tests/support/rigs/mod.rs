@@ -51,6 +51,11 @@ pub trait Rig: Sync {
     /// Takes the `depth` messages that are waiting, in the broker's order.
     fn drain(&self, queue: &str) -> Vec<Seen>;
 
+    /// Takes the dead letters that are still to be dealt with.
+    fn take_pending(&self) -> Vec<Seen> {
+        self.drain(self.dlq())
+    }
+
     /// A consumer of the source queue that takes up to `prefetch` messages at a time.
     fn worker(&self, prefetch: u16) -> Box<dyn Worker>;
 

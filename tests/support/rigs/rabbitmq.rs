@@ -277,7 +277,8 @@ impl Rig for RabbitRig {
 
 impl Drop for RabbitRig {
     fn drop(&mut self) {
-        for queue in [&self.source, &self.dlq] {
+        let quarantine = format!("{}.quarantine", self.dlq);
+        for queue in [&self.source, &self.dlq, &quarantine] {
             let _ = manage(
                 &self.brokers,
                 "DELETE",
