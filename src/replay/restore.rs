@@ -10,8 +10,6 @@ use parking_lot::Mutex;
 
 use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan, Vault};
 use crate::error::{Doing, Error, Result};
-use crate::journal::Operation;
-use crate::journal::archive::Reader;
 use crate::journal::run::{Entry, Event, History, Log, Run, entries};
 use crate::message::{LetterHash, Message};
 
@@ -24,14 +22,17 @@ pub struct ArchiveScan {
     search: Arc<Mutex<Search>>,
 }
 
-type Entries = Box<dyn Iterator<Item = Result<(u64, Entry)>> + Send>;
+pub type Entries = Box<dyn Iterator<Item = Result<(u64, Entry)>> + Send>;
+pub type Batches = Box<dyn Iterator<Item = Result<Vec<Message>>> + Send>;
+/// Reads the archive from its start.
+pub type OpenArchive = Box<dyn Fn() -> Result<Batches> + Send>;
 
 struct Search {
-    operation: Operation,
+    open_archive: OpenArchive,
     history: History,
     entries: Entries,
     sought: HashMap<LetterHash, VecDeque<u64>>,
-    archive: Reader,
+    archive: Batches,
     unsearched: Vec<Message>,
     /// The archive has been started afresh since `sought` was filled.
     wrapped: bool,
@@ -44,14 +45,26 @@ impl ArchiveScan {
         let Run {
             operation, history, ..
         } = run;
+        let log = Log::open(&operation, History::default())?;
+        let entries = Box::new(entries(&operation)?);
+        let open_archive = move || Ok(Box::new(operation.archived()?) as Batches);
+        Self::over(history, entries, Box::new(open_archive), log)
+    }
+
+    /// `log` continues the journal that `history` and `entries` come from.
+    pub fn over(
+        history: History,
+        entries: Entries,
+        open_archive: OpenArchive,
+        log: Log,
+    ) -> Result<Self> {
         let depth = (0..history.counts().selected)
             .filter(|seq| history.is_restorable(*seq))
             .count() as u64;
-        let log = Log::open(&operation, History::default())?;
         let search = Search {
-            entries: Box::new(entries(&operation)?),
-            archive: operation.archived()?,
-            operation,
+            entries,
+            archive: open_archive()?,
+            open_archive,
             history,
             sought: HashMap::default(),
             unsearched: Vec::new(),
@@ -96,7 +109,7 @@ impl Search {
                         .map(|(_, seqs)| seqs.len())
                         .sum::<usize>()
                 }
-                None => (self.archive, self.wrapped) = (self.operation.archived()?, true),
+                None => (self.archive, self.wrapped) = ((self.open_archive)()?, true),
             }
         }
     }

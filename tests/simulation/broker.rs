@@ -146,6 +146,7 @@ impl Scan for Client {
         let mut letters = self.take(state, true, most);
         if !letters.is_empty() && state.fault("duplicate delivery", self.process) {
             letters.push(letters[0].clone());
+            state.duplicate_deliveries += 1;
         }
         Ok(match self.unread(state, true) {
             _ if !letters.is_empty() => Read::Letters(letters),
@@ -165,10 +166,10 @@ impl Scan for Client {
         why: Removal<'_>,
     ) -> Result<Vec<(Receipt, String)>> {
         self.world.step(self.process).await;
-        let mut stuck = Vec::new();
+        let (mut stuck, mut removed) = (Vec::new(), Vec::new());
         {
             let state = &mut *self.world.lock();
-            if state.fault("failed removal", self.process) {
+            if state.fault("failed removal", self.process) || state.bug == Some(Bug::NeverFinish) {
                 return Err(Error::failed("the connection was cut"));
             }
             for receipt in letters.iter().map(Removable::receipt) {
@@ -183,9 +184,9 @@ impl Scan for Client {
                         continue;
                     }
                 }
-                let removed = state.dlq.remove(index);
-                crate::check::removal(state, &removed, &why.claim.run);
+                removed.push(state.dlq.remove(index));
             }
+            crate::check::removal(state, &removed, &why.claim.run);
         }
         self.world.step(self.process).await;
         Ok(stuck)

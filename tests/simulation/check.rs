@@ -1,48 +1,64 @@
 //! The promises, checked against what really happened in the world.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use dlq::journal::run::{Action, Fate};
-use dlq::message::Message;
+use dlq::message::{Mark, Message};
 
-use crate::world::{Slot, State, number};
+use crate::world::{Files, Slot, State, number};
 
-/// At the very moment that a message leaves the queue.
-pub fn removal(state: &mut State, slot: &Slot, run: &str) {
-    let (files, hash, number) = (
-        &state.files[run],
-        slot.message.hash(),
-        number(&slot.message),
-    );
-    let history = files.history();
-    let problems = [
-        (!files.archive.contains(&hash), "unarchived"),
-        (
-            !files
-                .entries()
-                .iter()
-                .any(|(seq, entry)| entry.hash == hash && history.fate(*seq).is_done()),
-            "off the record",
-        ),
-        (slot.returned, "although it arrived later"),
-        (
-            !is_selected(state, &slot.message),
-            "although it was not selected",
-        ),
-    ];
-    let found = problems.into_iter().filter(|(broken, _)| *broken);
-    state
-        .violations
-        .extend(found.map(|(_, how)| format!("message {number} was removed {how}")));
+/// At the very moment that messages leave the queue.
+pub fn removal(state: &mut State, slots: &[Slot], run: &str) {
+    let files = &state.files[run];
+    let (history, archived) = (files.history(), files.archived());
+    let entries = files.entries().into_iter();
+    let recorded: HashSet<_> = entries
+        .filter(|(seq, _)| history.fate(*seq).is_done())
+        .map(|(_, entry)| entry.hash)
+        .collect();
+    let mut violations = Vec::new();
+    for Slot {
+        message, returned, ..
+    } in slots
+    {
+        let (hash, number) = (message.hash(), number(message));
+        let problems = [
+            (!archived.contains_key(&hash), "unarchived"),
+            (!recorded.contains(&hash), "off the record"),
+            (*returned, "although it arrived later"),
+            (!is_selected(state, message), "although it was not selected"),
+        ];
+        let found = problems.into_iter().filter(|(broken, _)| *broken);
+        violations.extend(found.map(|(_, how)| format!("message {number} was removed {how}")));
+    }
+    state.violations.extend(violations);
 }
 
 fn is_selected(state: &State, message: &Message) -> bool {
     !state.scenario.selective || message.headers.text("kafka_dlt-original-topic") == Some("orders")
 }
 
-pub fn all(state: &State) -> Result<(), String> {
-    let checks = [conservation, order, rate, reports, completion];
+type Check = fn(&State) -> Result<(), String>;
+
+/// Once the replay, discard or quarantine is over.
+pub fn change(state: &State) -> Result<(), String> {
+    let checks = [conservation, order, rate, reports, completion, labels];
+    all(state, &checks)
+}
+
+/// Once the restores are over. `state.sent` holds only what they sent, and `owed` is what was
+/// restorable before them.
+pub fn restore(state: &State, owed: &[Message]) -> Result<(), String> {
+    all(state, &[rate, reports])?;
+    let back: Vec<_> = delivered(state).collect();
+    if let Some(changed) = back.iter().find(|message| !owed.contains(message)) {
+        return Err(format!("message {} came back changed", number(changed)));
+    }
+    balance(state, owed, back).map_err(|why| format!("in a restore, {why}"))
+}
+
+fn all(state: &State, checks: &[Check]) -> Result<(), String> {
     let broken: Vec<_> = state
         .violations
         .iter()
@@ -60,40 +76,30 @@ fn met(state: &State, fault: &str) -> usize {
     state.faults.get(fault).map_or(0, |count| *count as usize)
 }
 
+fn delivered(state: &State) -> impl Iterator<Item = &Message> {
+    let delivered = state.sent.iter().filter(|sent| sent.delivered);
+    delivered.map(|sent| &sent.message)
+}
+
 /// Every message is in the dead-letter queue, at its target, or discarded and restorable.
 fn conservation(state: &State) -> Result<(), String> {
-    let mut surplus = HashMap::<usize, isize>::new();
-    let mut add =
-        |message: &Message, copies| *surplus.entry(number(message)).or_default() += copies;
-    state.originals.iter().for_each(|message| add(message, -1));
-    state
-        .dlq
-        .iter()
-        .filter(|slot| !slot.returned)
-        .for_each(|slot| add(&slot.message, 1));
-    state
-        .sent
-        .iter()
-        .filter(|sent| sent.delivered)
-        .for_each(|sent| add(&sent.message, 1));
-    for files in state
-        .files
-        .values()
-        .filter(|_| state.scenario.action == Action::Discard)
-    {
-        let history = files.history();
-        for (seq, entry) in files.entries() {
-            if history.is_restorable(seq) && files.archive.contains(&entry.hash) {
-                add(
-                    state
-                        .originals
-                        .iter()
-                        .find(|message| message.hash() == entry.hash)
-                        .unwrap(),
-                    1,
-                );
-            }
-        }
+    let waiting = state.dlq.iter().filter(|slot| !slot.returned);
+    let mut found: Vec<_> = waiting.map(|slot| &slot.message).collect();
+    found.extend(delivered(state));
+    if state.scenario.action == Action::Discard {
+        found.extend(state.files.values().flat_map(Files::restorable));
+    }
+    balance(state, &state.originals, found)
+}
+
+/// Nothing that is owed is missing, and the surplus is within the bound.
+fn balance(state: &State, owed: &[Message], found: Vec<&Message>) -> Result<(), String> {
+    let mut surplus = BTreeMap::<usize, isize>::new();
+    for message in owed {
+        *surplus.entry(number(message)).or_default() -= 1;
+    }
+    for message in found {
+        *surplus.entry(number(message)).or_default() += 1;
     }
     if let Some((number, _)) = surplus.iter().find(|(_, surplus)| **surplus < 0) {
         return Err(format!("message {number} is lost"));
@@ -103,7 +109,7 @@ fn conservation(state: &State) -> Result<(), String> {
         .iter()
         .filter(|process| process.troubled)
         .count();
-    let bound = troubled * state.scenario.window + met(state, "duplicate delivery");
+    let bound = troubled * state.scenario.window + state.duplicate_deliveries;
     match surplus.values().sum::<isize>() as usize {
         duplicates if duplicates > bound => Err(format!(
             "{duplicates} duplicates, where the bound is {bound}"
@@ -163,8 +169,10 @@ fn reports(state: &State) -> Result<(), String> {
         {
             return Err(format!("the report of {run} does not add up: {counts:?}"));
         }
-        let delivered = state.sent.iter().filter(|sent| sent.delivered).count() as u64;
-        if state.scenario.action == Action::Replay && counts.done > delivered {
+        let delivered = delivered(state).count() as u64;
+        let sends = state.scenario.action != Action::Discard
+            && run.starts_with("restore") == (state.scenario.action == Action::Restore);
+        if sends && counts.done > delivered {
             return Err(format!(
                 "{run} reports {} sent, but {delivered} were delivered",
                 counts.done
@@ -200,4 +208,20 @@ fn completion(state: &State) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+/// A quarantined copy says why it is there and where it came from.
+fn labels(state: &State) -> Result<(), String> {
+    let unlabelled = |message: &&Message| {
+        let mark = Mark::read(message);
+        let source = message.headers.text("kafka_dlt-original-topic");
+        mark.quarantine_id.is_none() || source.is_none() || mark.source.as_deref() != source
+    };
+    match delivered(state).find(unlabelled) {
+        Some(message) if state.scenario.action == Action::Quarantine => Err(format!(
+            "message {} was quarantined without its mark",
+            number(message)
+        )),
+        _ => Ok(()),
+    }
 }

@@ -1,20 +1,22 @@
 //! A disk whose writes can fail or be torn.
 
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 use dlq::broker::Vault;
 use dlq::error::{Error, Result};
 use dlq::journal::run::{Entry, Event, History, Sink, events};
-use dlq::message::Message;
+use dlq::message::{LetterHash, Message};
 use parking_lot::Mutex;
 
 use crate::world::{Bug, Files, World};
 
 pub struct Disk {
-    pub world: World,
-    pub process: usize,
-    pub run: String,
+    world: World,
+    process: usize,
+    run: String,
     /// Acknowledged but not written, under a planted bug.
-    pub cached: Mutex<Vec<u8>>,
+    cached: Mutex<Vec<u8>>,
 }
 
 #[async_trait]
@@ -72,14 +74,40 @@ impl Vault for Disk {
                 .get_mut(&self.run)
                 .unwrap()
                 .archive
-                .extend(messages.iter().map(Message::hash));
+                .push(messages);
         }
         self.world.step(self.process).await;
         Ok(())
     }
 }
 
+impl Disk {
+    pub fn new(world: &World, process: usize, run: &str) -> Self {
+        Self {
+            world: world.clone(),
+            process,
+            run: run.to_owned(),
+            cached: Mutex::default(),
+        }
+    }
+}
+
 impl Files {
+    pub fn archived(&self) -> HashMap<LetterHash, &Message> {
+        let messages = self.archive.iter().flatten();
+        messages.map(|message| (message.hash(), message)).collect()
+    }
+
+    /// The originals that a restore would bring back.
+    pub fn restorable(&self) -> Vec<&Message> {
+        let (history, archived) = (self.history(), self.archived());
+        let entries = self.entries().into_iter();
+        entries
+            .filter(|(seq, _)| history.is_restorable(*seq))
+            .filter_map(|(_, entry)| archived.get(&entry.hash).copied())
+            .collect()
+    }
+
     pub fn history(&self) -> History {
         History::of(events(&self.journal[..], "the journal".to_owned())).unwrap()
     }

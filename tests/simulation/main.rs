@@ -1,6 +1,7 @@
 //! The real engine, guard and journal on a fake clock, disk and broker, with faults drawn from a
 //! seed. `DLQ_SIM_SEEDS=100000` runs more seeds; `DLQ_SIM_SEED=N` runs the one that failed.
 
+mod archive;
 mod broker;
 mod check;
 mod disk;
@@ -22,7 +23,7 @@ fn simulate(seed: u64, bug: Option<Bug>) -> (Result<(), String>, BTreeMap<&'stat
         let world = World::new(seed, bug);
         let day = std::time::Duration::from_secs(86_400);
         let verdict = match tokio::time::timeout(day, operator::incident(&world)).await {
-            Ok(()) => check::all(&world.lock()),
+            Ok(verdict) => verdict,
             Err(_) => Err("hang: the incident never ended".to_owned()),
         };
         let faults = world.lock().faults.clone();
@@ -74,6 +75,8 @@ fn planted_bugs_are_caught() {
         (Bug::RemoveBeforeJournalSync, "off the record"),
         (Bug::SendOutOfOrder, "order"),
         (Bug::SendTwice, "duplicates"),
+        (Bug::RemoveBeforeConfirm, "in a restore, message"),
+        (Bug::NeverFinish, "does not finish"),
     ] {
         let caught = (0..300).any(|seed| {
             simulate(seed, Some(bug))

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dlq::broker::{Claim, Consent, Lease, LeaseState, QueueInfo, Removal};
+use dlq::broker::{Claim, Consent, Lease, LeaseState, QueueInfo, Removal, Scan, Vault};
 use dlq::error::Result;
 use dlq::journal::run::{Action, Log};
-use dlq::message::BrokerKind;
+use dlq::message::{BrokerKind, Mark};
 use dlq::replay::engine::{Engine, Start};
 use dlq::replay::examine::{Aim, Examiner};
 use dlq::replay::intake::{Found, Intake, Routes};
@@ -15,6 +15,7 @@ use dlq::replay::plan::Plan;
 use dlq::replay::policy::{Act, Policies};
 use dlq::replay::preflight::Preflight;
 use dlq::replay::request::{Flags, Period, Rate};
+use dlq::replay::restore::AlreadyArchived;
 use dlq::replay::wanted::Wanted;
 use dlq::select::Selection;
 use dlq::triage::{Rules, Triage};
@@ -22,15 +23,44 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use crate::archive::Archive;
 use crate::broker::Client;
+use crate::check;
 use crate::disk::Disk;
-use crate::world::{Process, World};
+use crate::world::{Files, Process, World};
 
-/// After this many sessions, the faults end and the consumer is mended.
-const STORMY_SESSIONS: usize = 6;
-const MOST_SESSIONS: usize = 12;
+/// The change, and then perhaps its undoing. The error is the promise that was broken.
+pub async fn incident(world: &World) -> Result<(), String> {
+    change(world).await;
+    check::change(&world.lock())?;
+    if !world.lock().scenario.restores {
+        return Ok(());
+    }
+    let (runs, owed) = {
+        let state = &mut *world.lock();
+        state.scenario.action = Action::Restore;
+        state.sent.clear();
+        state.duplicate_deliveries = 0;
+        for process in &mut state.processes {
+            process.troubled = false;
+        }
+        let owed = state.files.values().flat_map(Files::restorable).cloned();
+        (
+            Vec::from_iter(state.files.keys().cloned()),
+            Vec::from_iter(owed),
+        )
+    };
+    for run in runs {
+        world.lock().calm = false;
+        see_through(world, &run).await;
+        // One more, which must send nothing.
+        world.lock().calm = true;
+        attempt(world, &run).await;
+    }
+    check::restore(&world.lock(), &owed)
+}
 
-pub async fn incident(world: &World) {
+async fn change(world: &World) {
     let operators = async {
         let over = CancellationToken::new();
         let first = async {
@@ -63,35 +93,78 @@ pub async fn incident(world: &World) {
     }
 }
 
+/// Resumes the run, or repeats its restore, until it is done. Once the faults have ended and the
+/// operator has the queue alone, one session must be enough.
 async fn see_through(world: &World, run: &str) {
     world.lock().files.entry(run.to_owned()).or_default();
-    for sessions in 1..=MOST_SESSIONS {
-        let (killed, interrupt) = (CancellationToken::new(), CancellationToken::new());
-        let process = {
+    for sessions in 1.. {
+        let (is_last, process) = {
             let state = &mut *world.lock();
-            state.calm |= sessions > STORMY_SESSIONS;
-            state.processes.push(Process {
-                lease: LeaseState::Held,
-                killed: killed.clone(),
-                interrupt: interrupt.clone(),
-                troubled: false,
-            });
-            state.processes.len() - 1
+            state.calm |= sessions > state.scenario.stormy_sessions;
+            let alone = state.processes.iter().all(|process| !process.running);
+            (state.calm && alone, state.processes.len())
         };
-        killed
-            .run_until_cancelled(session(world, process, run, &interrupt))
-            .await;
-        world.lock().release(process);
-        if !world.lock().files[run].history().can_resume() {
-            return;
+        attempt(world, run).await;
+        {
+            let state = &mut *world.lock();
+            let (files, history) = (&state.files[run], state.files[run].history());
+            let unfinished = match state.scenario.action {
+                Action::Restore => !files.restorable().is_empty(),
+                _ => history.can_resume(),
+            };
+            if !unfinished {
+                return;
+            } else if is_last && state.processes.len() == process + 1 {
+                let why = format!("{run} does not finish in the calm: {:?}", history.ending);
+                return state.violations.push(why);
+            }
         }
         sleep(Duration::from_secs(2)).await;
     }
+}
+
+/// One process, from its start to its end or its death.
+async fn attempt(world: &World, run: &str) {
+    let (killed, interrupt) = (CancellationToken::new(), CancellationToken::new());
+    let process = {
+        let state = &mut *world.lock();
+        state.processes.push(Process {
+            lease: LeaseState::Held,
+            killed: killed.clone(),
+            interrupt: interrupt.clone(),
+            troubled: false,
+            running: true,
+        });
+        state.processes.len() - 1
+    };
+    let session = Box::pin(session(world, process, run, &interrupt));
+    killed.run_until_cancelled(session).await;
     let state = &mut *world.lock();
-    let ending = state.files[run].history().ending;
-    state
-        .violations
-        .push(format!("{run} cannot be finished: {ending:?}"));
+    state.release(process);
+    state.processes[process].running = false;
+}
+
+fn aim(action: Action, run: &str, flags: &Flags) -> Aim {
+    match action {
+        Action::Discard => Aim::Discard,
+        Action::Replay => Aim::Replay {
+            to: Some("work".into()),
+            fallback: None,
+            edit: None,
+            watched: !flags.no_guard,
+        },
+        Action::Quarantine => Aim::Park {
+            to: "parked".into(),
+            mark: Mark {
+                quarantine_id: Some(run.into()),
+                ..Mark::default()
+            },
+        },
+        Action::Restore => Aim::Park {
+            to: "dead".into(),
+            mark: Mark::default(),
+        },
+    }
 }
 
 async fn session(
@@ -100,9 +173,17 @@ async fn session(
     run: &str,
     interrupt: &CancellationToken,
 ) -> Result<()> {
-    let (history, entries, action, flags, selection, plan_size) = {
+    let (client, opened) = (Client::new(world, process), Instant::now());
+    let action = world.lock().scenario.action;
+    // A restore is a new run each time, which reads the archive of the one that it undoes.
+    let restore = format!("restore-{process}");
+    let (scan, run): (Arc<dyn Scan>, _) = match action {
+        Action::Restore => (Arc::new(Archive::open(world, process, run)?), &*restore),
+        _ => (Arc::new(client.clone()), run),
+    };
+    let (history, entries, flags, selection, plan_size) = {
         let state = &mut *world.lock();
-        let files = state.files.get_mut(run).unwrap();
+        let files = state.files.entry(run.to_owned()).or_default();
         files.cut_torn_line();
         let scenario = &state.scenario;
         let flags = Flags {
@@ -112,7 +193,7 @@ async fn session(
             watch: Some(Period(Duration::from_millis(500))),
             ..Flags::default()
         };
-        let source = if scenario.selective {
+        let source = if scenario.selective && action != Action::Restore {
             vec!["orders".to_owned()]
         } else {
             Vec::new()
@@ -120,7 +201,6 @@ async fn session(
         (
             files.history(),
             files.entries(),
-            scenario.action,
             flags,
             Selection {
                 source,
@@ -129,7 +209,6 @@ async fn session(
             scenario.plan_size,
         )
     };
-    let (client, opened) = (Client::new(world, process), Instant::now());
     let queue = QueueInfo {
         name: "dead".to_owned(),
         reading_holds: true,
@@ -139,15 +218,7 @@ async fn session(
     let examiner = Examiner {
         run: run.into(),
         triage: Arc::new(Triage::new(&queue, &Rules::default())?),
-        aim: match action {
-            Action::Discard => Aim::Discard,
-            _ => Aim::Replay {
-                to: Some("work".into()),
-                fallback: None,
-                edit: None,
-                watched: !flags.no_guard,
-            },
-        },
+        aim: aim(action, run, &flags),
         filter: (!wanted.exact)
             .then(|| selection.compile(Timestamp::UNIX_EPOCH))
             .transpose()?,
@@ -155,7 +226,7 @@ async fn session(
         cutoff: Some(Timestamp::UNIX_EPOCH),
     };
     let mut intake = Intake {
-        scan: Arc::new(client.clone()),
+        scan,
         examiner: Arc::new(examiner),
         routes: Routes::new(Arc::new(client.clone()), &queue.name, &queue.name, action),
         wanted,
@@ -188,16 +259,15 @@ async fn session(
         BrokerKind::RabbitMq,
         &queue,
     );
-    let disk = || Disk {
-        world: world.clone(),
-        process,
-        run: run.to_owned(),
-        cached: Default::default(),
+    let disk = || Disk::new(world, process, run);
+    let vault: Box<dyn Vault> = match action {
+        Action::Restore => Box::new(AlreadyArchived),
+        _ => Box::new(disk()),
     };
     let engine = Engine {
         preflight: &preflight,
         lease: &client,
-        vault: &disk(),
+        vault: &*vault,
         log: &Log::new(Box::new(disk()), history),
         removal: Removal {
             claim: &Claim::new(run, action.name(), "oncall"),
@@ -209,7 +279,7 @@ async fn session(
         remote: true,
         reading_holds: true,
     };
-    let publisher = Some(client.publisher().await?);
+    let publisher = Some(client.publisher().await?).filter(|_| action != Action::Discard);
     engine
         .run(Start {
             intake,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dlq::broker::LeaseState;
 use dlq::journal::run::Action;
-use dlq::message::{BrokerKind, LetterHash, Mark, Message, Value};
+use dlq::message::{BrokerKind, Mark, Message, Value};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -35,10 +35,15 @@ pub enum Bug {
     RemoveBeforeJournalSync,
     SendOutOfOrder,
     SendTwice,
+    NeverFinish,
 }
 
 pub struct Scenario {
     pub action: Action,
+    /// The change is undone afterwards.
+    pub restores: bool,
+    /// After this many sessions of a run, the faults end and the consumer is mended.
+    pub stormy_sessions: usize,
     pub guarded: bool,
     pub rate: Option<u32>,
     pub window: usize,
@@ -74,12 +79,14 @@ pub struct Process {
     pub interrupt: CancellationToken,
     /// It met a fault that can leave a window in doubt.
     pub troubled: bool,
+    pub running: bool,
 }
 
 #[derive(Default)]
 pub struct Files {
     pub journal: Vec<u8>,
-    pub archive: Vec<LetterHash>,
+    /// In batches.
+    pub archive: Vec<Vec<Message>>,
 }
 
 pub struct State {
@@ -88,6 +95,7 @@ pub struct State {
     pub bug: Option<Bug>,
     pub calm: bool,
     pub faults: BTreeMap<&'static str, u64>,
+    pub duplicate_deliveries: usize,
     pub originals: Vec<Message>,
     pub dlq: Vec<Slot>,
     pub target: VecDeque<Message>,
@@ -107,11 +115,13 @@ impl World {
     pub fn new(seed: u64, bug: Option<Bug>) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let scenario = Scenario {
-            action: if random.u8(..4) == 0 {
-                Action::Discard
-            } else {
-                Action::Replay
+            action: match random.u8(..6) {
+                0 => Action::Discard,
+                1 => Action::Quarantine,
+                _ => Action::Replay,
             },
+            restores: random.u8(..3) == 0,
+            stormy_sessions: random.usize(1..8),
             guarded: random.bool(),
             rate: random.bool().then(|| random.u32(8..120)),
             window: random.usize(1..12),
@@ -145,6 +155,7 @@ impl World {
             bug,
             calm: false,
             faults: BTreeMap::new(),
+            duplicate_deliveries: 0,
             originals: originals.clone(),
             dlq: Vec::new(),
             target: VecDeque::new(),
@@ -196,7 +207,8 @@ impl World {
             let Some(mut message) = state.target.pop_front() else {
                 continue;
             };
-            if state.calm || state.random.f64() >= state.scenario.failure_odds {
+            let at_work = !state.calm && state.scenario.action == Action::Replay;
+            if !at_work || state.random.f64() >= state.scenario.failure_odds {
                 continue;
             }
             let mark = Mark::read(&message);
