@@ -2,20 +2,23 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from letters import CAUSES, tally
+from letters import CAUSES, with_cause
 
-BULK = ("--no-guard", "--rate", "max", "--yes", "--why", "benchmark")
+CONFIRMED = ("--yes", "--why", "benchmark")
+UNGUARDED = ("--no-guard", "--rate", "max")
+BULK = (*UNGUARDED, *CONFIRMED)
 PEERS = Path(__file__).parent / "peers"
-PATIENCE_SECONDS = 1800
 
 
 class WorkNotDone(Exception):
@@ -25,6 +28,7 @@ class WorkNotDone(Exception):
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    cpu_seconds: float | None = None
     peak_mib: float | None = None
     output: str = ""
 
@@ -33,72 +37,85 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Result:
-    messages: int
-    dlq: Timing
-    peer: Timing | None = None
-    # Set where a slow peer is given fewer messages; the ratio then compares rates.
-    peer_messages: int | None = None
-    note: str = ""
-
-
-@dataclass(frozen=True)
 class Bench:
     binary: Path
     scale: float
-    body_bytes: int
-    # Both of these last for one row.
+    patience_seconds: float
+    # The parts of each row that were asked for; none means all.
+    parts: frozenset[str]
+    # The contenders' home, with dlq's state and key.
     folder: Path
     cleanup: ExitStack
-    # For data that several rows read; both last for the whole run.
-    shared_folder: Path
-    shared_cleanup: ExitStack
 
     def count(self, full_size: int) -> int:
         return max(50, round(full_size * self.scale))
 
-    def run(self, *command: str | Path, **variables: str) -> Timing:
+    def wants(self, part: str) -> bool:
+        return not self.parts or part in self.parts
+
+    @contextmanager
+    def apart(self) -> Iterator["Bench"]:
+        """A new home. What is made through it is deleted at the end."""
+        with TemporaryDirectory(dir=self.folder) as folder, ExitStack() as cleanup:
+            yield replace(self, folder=Path(folder), cleanup=cleanup)
+
+    def run(
+        self, *command: str | Path, exits: Sequence[int] = (0,), **variables: str
+    ) -> Timing:
         """GNU time reads the peak: a direct child would inherit this process's own."""
-        peak = self.folder / "peak"
+        usage = self.folder / "usage"
         # The user's own profiles and credentials must not reach a contender.
         environment = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("DLQ_", "AWS_", "XDG_", "KCAT_"))
         } | {"HOME": str(self.folder), "LC_ALL": "C", **variables}
-        limit = ("timeout", "--foreground", str(PATIENCE_SECONDS))
         start = time.perf_counter()
-        done = subprocess.run(
-            ["time", "-f", "%M", "-o", peak, *limit, *command],
+        with subprocess.Popen(
+            ["time", "--quiet", "-f", "%U %S %M", "-o", usage, *command],
             env=environment,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-            check=False,
-        )
+            start_new_session=True,
+        ) as process:
+            try:
+                output, errors = process.communicate(timeout=self.patience_seconds)
+            except BaseException:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
         seconds = time.perf_counter() - start
-        if done.returncode:
+        if process.returncode not in exits:
             raise WorkNotDone(
-                f"{Path(command[0]).name} exited {done.returncode}: "
-                f"{done.stderr[-1000:]}{done.stdout[-1000:]}"
+                f"{Path(command[0]).name} exited {process.returncode}: "
+                f"{errors[-1000:]}{output[-1000:]}"
             )
-        return Timing(seconds, int(peak.read_text()) / 1024, done.stdout)
+        user, system, peak_kib = map(float, usage.read_text().split())
+        return Timing(seconds, user + system, peak_kib / 1024, output)
 
-    def pipeline(self, *stages: str) -> Timing:
-        return self.run("bash", "-o", "pipefail", "-c", " | ".join(stages))
-
-    def dlq(self, broker: str, *arguments: str | Path, **variables: str) -> Timing:
-        state = ("--state-dir", self.folder / "state")
-        options = ("--broker", broker, "--format", "json", *state)
-        return self.run(self.binary, *options, *arguments, **variables)
+    def pipeline(self, *stages: str, **variables: str) -> Timing:
+        script = " | ".join(stages)
+        return self.run("bash", "-o", "pipefail", "-c", script, exits=[0], **variables)
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    measure: Callable[[Bench], Result]
-    peer: str = ""
-    goal: float | None = None
+def timed(work: Callable[[], object]) -> Timing:
+    start = time.perf_counter()
+    work()
+    return Timing(time.perf_counter() - start)
+
+
+def fastest(contender: Callable[[], Timing]) -> Timing:
+    """The best of three runs, or of as many as start within five seconds' work."""
+    runs: list[Timing] = []
+    while len(runs) < 3 and sum(run.seconds for run in runs) < 5:
+        runs.append(contender())
+    return min(runs, key=lambda run: run.seconds)
+
+
+def settle_disk() -> None:
+    """Keeps a contender's fsync from paying for what was written before it began."""
+    os.sync()
 
 
 def unique_name() -> str:
@@ -111,26 +128,28 @@ def expect(what: str, found: object, wanted: object) -> None:
 
 
 def wait_for(what: str, read: Callable[[], object], wanted: object) -> None:
-    """Gives up once the reading has stood still for a minute."""
-    last, deadline = None, 0.0
+    """Gives up once the reading has stood still for half a minute."""
+    last, deadline = None, time.monotonic() + 30
     while (found := read()) != wanted:
         if found != last:
-            last, deadline = found, time.monotonic() + 60
+            last, deadline = found, time.monotonic() + 30
         elif time.monotonic() > deadline:
             expect(what, found, wanted)
         time.sleep(0.02)
 
 
 def expect_counts(who: str, counts: Sequence[int], messages: int) -> None:
-    wanted = sorted(tally(messages, cause) for cause in range(len(CAUSES)))
+    wanted = sorted(with_cause(messages, cause) for cause in range(len(CAUSES)))
     expect(f"{who}'s count of each cause", sorted(counts), wanted)
 
 
-def expect_groups(dlq: Timing, messages: int) -> None:
+def expect_groups(dlq: Timing, messages: int) -> Timing:
     expect_counts("dlq", [group["count"] for group in dlq.json()["groups"]], messages)
+    return dlq
 
 
-def expect_counted_lines(peer: Timing, messages: int) -> None:
+def expect_counted_lines(peer: Timing, messages: int) -> Timing:
     """For output in the shape that `uniq -c` gives."""
     counts = [int(line.split()[0]) for line in peer.output.splitlines()]
     expect_counts("the peer", counts, messages)
+    return peer

@@ -2,48 +2,45 @@
 
 import argparse
 import os
+import signal
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import on_file
-import on_kafka
-import on_rabbitmq
-import on_sqs
-from harness import Bench, Result, Row, WorkNotDone
+from harness import Bench
+from rows import every_row
+from table import Failure, Lines, Row, print_head, print_line, surviving
+from tour import STEPS
 
-ROWS = (*on_file.ROWS, *on_kafka.ROWS, *on_rabbitmq.ROWS, *on_sqs.ROWS)
+ROWS = every_row()
+PARTS = (*STEPS, "replay-cause")
 BROKER_VARIABLES = {
     "kafka": "DLQ_TEST_KAFKA",
     "rabbitmq": "DLQ_TEST_RABBITMQ_URL",
     "sqs": "DLQ_TEST_SQS_ENDPOINT",
 }
-COLUMNS = (
-    "Row",
-    "Messages",
-    "dlq, s",
-    "Peak MiB",
-    "Peer",
-    "Peer, s",
-    "Ratio",
-    "Goal",
-    "Note",
-)
-
-
-def family(row: Row) -> str:
-    return row.name.partition("-")[0]
 
 
 def rows_named(text: str) -> list[Row]:
-    names = set(text.split(","))
-    if unknown := names - {name for row in ROWS for name in (row.name, family(row))}:
-        raise argparse.ArgumentTypeError(
-            f"no row is called {', '.join(sorted(unknown))}; --help lists them"
-        )
-    return [row for row in ROWS if names & {row.name, family(row)}]
+    """A row's whole name means that row alone; a word means every row that has it."""
+    chosen = []
+    for name in text.split(","):
+        exact = [row for row in ROWS if row.name == name]
+        found = exact or [row for row in ROWS if name in row.name.split("-")]
+        if not found:
+            raise argparse.ArgumentTypeError(f"no row is called {name}; see --help")
+        chosen += found
+    return [row for row in ROWS if row in chosen]
+
+
+def parts_named(text: str) -> frozenset[str]:
+    names = frozenset(text.split(","))
+    if unknown := ", ".join(sorted(names.difference(PARTS))):
+        raise argparse.ArgumentTypeError(f"no part is called {unknown}; see --help")
+    return names
 
 
 def positive(text: str) -> float:
@@ -56,80 +53,51 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description=__doc__,
-        epilog="Rows: " + ", ".join(row.name for row in ROWS),
+        epilog=f"Rows: {' '.join(row.name for row in ROWS)}. Parts: {' '.join(PARTS)}.",
         allow_abbrev=False,
     )
-    add = parser.add_argument
+    add, names = parser.add_argument, "NAME,..."
     add("--scale", type=positive, default=1, metavar="F", help="times the full size")
-    add(
-        "--only",
-        type=rows_named,
-        default=ROWS,
-        metavar="NAME,...",
-        help="rows, or their first word, such as kafka",
-    )
+    words = "rows, by name or by one word of it, such as kafka"
+    add("--only", type=rows_named, default=ROWS, metavar=names, help=words)
+    add("--skip", type=rows_named, default=[], metavar=names, help="rows to leave out")
+    some = "of rows that have parts, only these"
+    add("--parts", type=parts_named, default=frozenset(), metavar=names, help=some)
+    longest = "the longest that one process may take; default 600"
+    add("--patience", type=positive, default=600, metavar="SECONDS", help=longest)
     add("--dlq", type=Path, metavar="BINARY", help="use this instead of building")
-    add("--body-bytes", type=positive, default=1024, metavar="N", help="default 1024")
     # For scripts/bench: prints what it has to build and start.
     add("--needs", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.dlq and not (options.dlq.is_file() and os.access(options.dlq, os.X_OK)):
         parser.error(f"--dlq: {options.dlq} is not a program")
+    options.rows = [row for row in options.only if row not in options.skip]
     return options
 
 
-def cells(row: Row, result: Result) -> list[str]:
-    dlq, peer = result.dlq, result.peer
-    peer_seconds = ratio = goal = ""
-    if peer:
-        times = peer.seconds / dlq.seconds
-        peer_seconds = f"{peer.seconds:.4g}"
-        if result.peer_messages:
-            times *= result.messages / result.peer_messages
-            peer_seconds += f" for {result.peer_messages:,}"
-        ratio = f"{times:.2f}x"
-        if row.goal:
-            goal = f"{row.goal:g}x, {'met' if times >= row.goal else 'missed'}"
-    messages = f"{result.messages:,}" if result.messages else ""
-    peak = f"{dlq.peak_mib:.0f}" if dlq.peak_mib else ""
-    ours = [row.name, messages, f"{dlq.seconds:.4g}", peak]
-    return [*ours, row.peer, peer_seconds, ratio, goal, result.note]
-
-
-def print_line(line: list[str]) -> None:
-    print("|", " | ".join(line + [""] * (len(COLUMNS) - len(line))), "|", flush=True)
-
-
-def folder(stack: ExitStack) -> Path:
-    return Path(stack.enter_context(TemporaryDirectory(prefix="dlq-bench-")))
+def measure(row: Row, options: argparse.Namespace) -> Lines:
+    settings = options.dlq.resolve(), options.scale, options.patience, options.parts
+    with TemporaryDirectory(prefix="dlq-bench-") as folder, ExitStack() as cleanup:
+        yield from row.measure(Bench(*settings, Path(folder), cleanup))
 
 
 def run(options: argparse.Namespace) -> int:
-    start, failures = time.monotonic(), 0
-    print(
-        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start,", end=""
-    )
-    print(f" scale {options.scale:g}, bodies of {options.body_bytes:.0f} bytes\n")
-    print_line(list(COLUMNS))
-    print_line(["---"] * len(COLUMNS))
-    settings = options.dlq.resolve(), options.scale, int(options.body_bytes)
-    with ExitStack() as whole_run:
-        shared = folder(whole_run), whole_run
-        for row in options.only:
-            with ExitStack() as cleanup:
-                bench = Bench(*settings, folder(cleanup), cleanup, *shared)
-                try:
-                    print_line(cells(row, row.measure(bench)))
-                except WorkNotDone as error:
-                    failures += 1
-                    print_line([row.name, "", "FAILED"])
-                    print(f"{row.name}: {error}", file=sys.stderr)
-    print(f"\nThe run took {time.monotonic() - start:.0f} s.", file=sys.stderr)
-    return 1 if failures else 0
+    load = f"load {os.getloadavg()[0]:.1f} at the start"
+    print(f"{os.cpu_count()} cores, {load}, scale {options.scale:g}\n")
+    print_head()
+    failed, took = False, []
+    for row in options.rows:
+        start = time.monotonic()
+        for line in surviving("", partial(measure, row, options)):
+            print_line(row, line)
+            failed |= isinstance(line, Failure)
+        took.append(f"{row.name} {time.monotonic() - start:.0f}")
+    print(f"\nSeconds, with filling: {', '.join(took)}.", file=sys.stderr)
+    return int(failed)
 
 
 def needs(options: argparse.Namespace) -> list[str]:
-    wanted = {family(row) for row in options.only}
+    wanted = {row.broker for row in options.rows}
     brokers = [
         broker
         for broker, variable in BROKER_VARIABLES.items()
@@ -139,6 +107,8 @@ def needs(options: argparse.Namespace) -> list[str]:
 
 
 if __name__ == "__main__":
+    # So that a run that is told to end still deletes its queues.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = arguments()
     if chosen.needs:
         print(*needs(chosen))

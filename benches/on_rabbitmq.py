@@ -1,227 +1,120 @@
-"""Rows on RabbitMQ: persistent messages on durable queues, confirms on."""
+"""The races on RabbitMQ. Each contender gets a fresh queue, as a second read is faster."""
 
-import base64
-import json
-import os
-import socket
 import sys
-import time
-import urllib.request
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
-from urllib.parse import quote
 
-import letters
-import pika
-from delay import delayed
-from harness import (
-    BULK,
-    PEERS,
-    Bench,
-    Result,
-    Row,
-    Timing,
-    expect,
-    expect_counts,
-    expect_groups,
-    unique_name,
-    wait_for,
-)
-from pika import frame, spec
+from harness import BULK, PEERS, Bench, Timing, expect_counts, expect_groups, timed
+from letters import Shape
+from queues.rabbitmq import ClassicQueue, RemoteQueue
+from table import Line, Lines, parts
 
-FRAME_BYTES = 131_072
-SHOVEL_PREFETCH = 5000
+# What "Move messages" sets, and what a bare client found best.
+SHOVEL_PREFETCHES = (1000, 5000)
 
 
-class Queues:
-    """A dead-letter queue with messages in it, and its empty source."""
+def dlq_group(queue: ClassicQueue) -> Timing:
+    limit = f"--scan-limit={max(queue.messages, 100_000)}"
+    timing = expect_groups(queue.dlq("group", queue.dead, limit), queue.messages)
+    queue.expect_depths("dlq", queue.messages, 0)
+    return timing
 
-    def __init__(self, bench: Bench, messages: int) -> None:
-        self.bench, self.messages = bench, messages
-        self.url = os.environ["DLQ_TEST_RABBITMQ_URL"]
-        self.management = os.environ["DLQ_TEST_RABBITMQ_MANAGEMENT"]
-        self.login = pika.URLParameters(self.url)
-        self.login.heartbeat = 0
-        self.vhost = quote(self.login.virtual_host, safe="")
-        connection = bench.cleanup.enter_context(pika.BlockingConnection(self.login))
-        self.channel = connection.channel()
-        self.source = unique_name()
-        self.dead = f"{self.source}.dlq"
-        for queue in self.source, self.dead:
-            self.channel.queue_declare(
-                queue, durable=True, arguments={"x-queue-type": "classic"}
-            )
-            bench.cleanup.callback(self.channel.queue_delete, queue)
-        self.seed()
 
-    def seed(self) -> None:
-        """Writes ready-made frames to a socket, as pika's own publishing is slow."""
-        user = self.login.credentials
-        secret = f"\0{user.username}\0{user.password}"
-        greetings = (
-            frame.ProtocolHeader().marshal(),
-            method(0, spec.Connection.StartOk({}, "PLAIN", secret)),
-            method(0, spec.Connection.TuneOk(1, FRAME_BYTES, 0))
-            + method(0, spec.Connection.Open(self.login.virtual_host)),
-            method(1, spec.Channel.Open()),
+def api_group(queue: ClassicQueue) -> Timing:
+    def count() -> None:
+        get = {"ackmode": "ack_requeue_true", "encoding": "auto", "truncate": 1}
+        path = f"queues/{queue.vhost}/{queue.dead}/get"
+        causes = Counter(
+            message["properties"]["headers"]["x-exception-stacktrace"].partition(":")[0]
+            for message in queue.api("POST", path, {"count": queue.messages, **get})
         )
-        size = len(letters.body(0, self.bench.body_bytes))
-        starts = [self.publish_frames(n, size) for n in range(len(letters.CAUSES))]
-        slot, step = letters.SLOT.encode(), FRAME_BYTES - 8
-        with (
-            socket.create_connection((self.login.host, self.login.port), 120) as link,
-            link.makefile("rwb", 1 << 20) as wire,
-        ):
-            for greeting in greetings:
-                wire.write(greeting)
-                wire.flush()
-                wire.read(int.from_bytes(wire.read(7)[3:], "big") + 1)
-            for index in range(self.messages):
-                number = letters.number(index).encode()
-                wire.write(starts[index % len(starts)].replace(slot, number))
-                body = letters.body(index, self.bench.body_bytes).encode()
-                for at in range(0, size, step):
-                    wire.write(frame.Body(1, body[at : at + step]).marshal())
-            wire.flush()
-            wait_for("messages seeded", self.depths, (self.messages, 0))
+        expect_counts("the peer", list(causes.values()), queue.messages)
 
-    def publish_frames(self, cause: int, size: int) -> bytes:
-        properties = spec.BasicProperties(
-            content_type="application/json",
-            delivery_mode=2,
-            message_id=f"order-{letters.SLOT}",
-            headers=letters.amqp_headers(cause, self.source),
-        )
-        publish = method(1, spec.Basic.Publish(routing_key=self.dead))
-        return publish + bytes(frame.Header(1, size, properties).marshal())
-
-    def depths(self) -> tuple[int, ...]:
-        return tuple(
-            self.channel.queue_declare(queue, passive=True).method.message_count
-            for queue in (self.dead, self.source)
-        )
-
-    def wait_until_moved(self, who: str, moved: int) -> None:
-        wait_for(f"depths after {who}", self.depths, (self.messages - moved, moved))
-
-    def empty_source(self) -> None:
-        self.channel.queue_purge(self.source)
-
-    def api(self, verb: str, path: str, content: Any = None) -> Any:
-        user = self.login.credentials
-        token = base64.b64encode(f"{user.username}:{user.password}".encode()).decode()
-        request = urllib.request.Request(
-            f"{self.management}/api/{path}",
-            json.dumps(content).encode() if content else None,
-            {"Authorization": f"Basic {token}", "Content-Type": "application/json"},
-            method=verb,
-        )
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(request, timeout=1800) as response:
-            return json.loads(response.read() or "null")
-
-    def move_away(self) -> None:
-        """From now on, contenders reach the broker over a 20 ms round trip."""
-        enter = self.bench.cleanup.enter_context
-        self.url = enter(delayed(self.url)).url
-        self.management = enter(delayed(self.management)).url
-
-    def dlq(self, command: str, *flags: str) -> Timing:
-        api = ("--management", self.management)
-        return self.bench.dlq(self.url, *api, command, self.dead, *flags)
-
-    def replay_all(self) -> Timing:
-        timing = self.dlq("replay", "--all", *BULK)
-        self.wait_until_moved("dlq", self.messages)
-        self.empty_source()
-        return timing
-
-    def shovel(self, uri: str) -> Timing:
-        path = f"parameters/shovel/{self.vhost}/{self.source}"
-        settings = {
-            "src-uri": uri,
-            "src-queue": self.dead,
-            "src-prefetch-count": SHOVEL_PREFETCH,
-            "dest-uri": uri,
-            "dest-queue": self.source,
-            "ack-mode": "on-confirm",
-        }
-        start = time.perf_counter()
-        self.api("PUT", path, {"value": settings})
-        try:
-            self.wait_until_moved("Shovel", self.messages)
-            return Timing(time.perf_counter() - start)
-        finally:
-            self.api("DELETE", path)
+    timing = timed(count)
+    queue.expect_depths("the peer", queue.messages, 0)
+    return timing
 
 
-def method(channel: int, content: Any) -> bytes:
-    return bytes(frame.Method(channel, content).marshal())
+def dlq_move(queue: ClassicQueue) -> Timing:
+    timing = queue.dlq("replay", queue.dead, "--all", *BULK)
+    queue.expect_depths("dlq", 0, queue.messages)
+    return timing
 
 
-def group(bench: Bench) -> Result:
-    messages = bench.count(100_000)
-    # A queue for each, since a second read is faster than the first.
-    ours = Queues(bench, messages)
-    dlq = ours.dlq("group", "--scan-limit", str(max(messages, 100_000)))
-    expect_groups(dlq, messages)
-    ours.wait_until_moved("dlq", 0)
-
-    theirs = Queues(bench, messages)
-    get = {
-        "count": messages,
-        "ackmode": "ack_requeue_true",
-        "encoding": "auto",
-        "truncate": 1,
-    }
-    start = time.perf_counter()
-    causes = Counter(
-        message["properties"]["headers"]["x-exception-stacktrace"].partition(":")[0]
-        for message in theirs.api(
-            "POST", f"queues/{theirs.vhost}/{theirs.dead}/get", get
-        )
-    )
-    peer = Timing(time.perf_counter() - start)
-    expect_counts("the peer", list(causes.values()), messages)
-    theirs.wait_until_moved("the peer", 0)
-    return Result(messages, dlq, peer)
-
-
-def against_pika(bench: Bench) -> Result:
-    messages, fewer = bench.count(200_000), bench.count(20_000)
-    dlq = Queues(bench, messages).replay_all()
-    theirs = Queues(bench, fewer)
+def pika_move(queue: ClassicQueue) -> Timing:
     script = PEERS / "pika_move.py"
-    peer = bench.run(sys.executable, script, theirs.url, theirs.dead, theirs.source)
-    theirs.wait_until_moved("pika", fewer)
-    return Result(messages, dlq, peer, fewer)
+    timing = queue.bench.run(
+        sys.executable, script, queue.url, queue.dead, queue.source
+    )
+    queue.expect_depths("pika", 0, queue.messages)
+    return timing
 
 
-def against_shovel(bench: Bench, remote: bool) -> Result:
-    queues = Queues(bench, bench.count(200_000))
-    if remote:
-        queues.move_away()
-    dlq = queues.replay_all()
-    queues.seed()
-    peer = queues.shovel(queues.url if remote else f"amqp:///{queues.vhost}")
-    return Result(queues.messages, dlq, peer)
+def shovel(protocol: str, prefetch: int, queue: ClassicQueue) -> Timing:
+    uri = queue.url if isinstance(queue, RemoteQueue) else f"amqp:///{queue.vhost}"
+    path = f"parameters/shovel/{queue.vhost}/{queue.source}"
+    settings: dict[str, object] = {"ack-mode": "on-confirm"}
+    for end, name in ("src", queue.dead), ("dest", queue.source):
+        values = {"protocol": protocol, "uri": uri, "queue": name, "predeclared": True}
+        settings |= {f"{end}-{key}": value for key, value in values.items()}
+    if prefetch:
+        settings["src-prefetch-count"] = prefetch
+
+    def move() -> None:
+        queue.api("PUT", path, {"value": settings})
+        queue.bench.cleanup.callback(queue.api, "DELETE", path)
+        queue.expect_depths("Shovel", 0, queue.messages)
+
+    return timed(move)
 
 
-def replay_tenth(bench: Bench) -> Result:
-    queues = Queues(bench, bench.count(50_000))
-    limit = ("--scan-limit", str(max(queues.messages, 100_000)))
-    dlq = queues.dlq("replay", "--where", ".tenth == 0", *limit, *BULK)
-    tenth = len(range(0, queues.messages, 10))
-    expect("sent", dlq.json()["sent"], tenth)
-    queues.wait_until_moved("dlq", tenth)
-    return Result(queues.messages, dlq)
+@dataclass(frozen=True)
+class Races:
+    kind: type[ClassicQueue]
+    full_size: int
+    shape: Shape
+    # How many the slow peers get; none leaves that peer out.
+    for_api: int = 0
+    for_pika: int = 0
+    with_local_shovel: bool = False
 
+    def on_fresh(
+        self, bench: Bench, contender: Callable[[ClassicQueue], Timing], size: int = 0
+    ) -> Timing:
+        messages = bench.count(size or self.full_size)
+        with bench.apart() as own:
+            return contender(self.kind(own, messages, self.shape))
 
-ROWS = (
-    Row("rabbitmq-group", group, "management API get", 4),
-    Row("rabbitmq-pika", against_pika, "pika script", 15),
-    Row("rabbitmq-shovel", partial(against_shovel, remote=False), "Shovel", 0.8),
-    Row("rabbitmq-shovel-20ms", partial(against_shovel, remote=True), "Shovel", 1.5),
-    Row("rabbitmq-replay-tenth", replay_tenth),
-)
+    def group(self, bench: Bench) -> Lines:
+        line = Line(
+            "group", bench.count(self.full_size), self.on_fresh(bench, dlq_group)
+        )
+        peer = self.on_fresh(bench, api_group, self.for_api)
+        yield line.against("management API get", peer, 4, bench.count(self.for_api))
+
+    def replay(self, bench: Bench) -> Lines:
+        line = Line(
+            "replay", bench.count(self.full_size), self.on_fresh(bench, dlq_move)
+        )
+        if self.for_pika:
+            peer = self.on_fresh(bench, pika_move, self.for_pika)
+            yield line.against("pika script", peer, 15, bench.count(self.for_pika))
+        shovels = {
+            prefetch: self.on_fresh(bench, partial(shovel, "amqp091", prefetch))
+            for prefetch in SHOVEL_PREFETCHES
+        }
+        best, other = sorted(shovels, key=lambda prefetch: shovels[prefetch].seconds)
+        goal = 1.5 if self.kind is RemoteQueue else 0.8
+        note = f"with prefetch {other:,}, Shovel took {shovels[other].seconds:.3g} s"
+        yield replace(line, note=note).against(
+            f"Shovel, prefetch {best:,}", shovels[best], goal
+        )
+        if self.with_local_shovel:
+            peer = self.on_fresh(bench, partial(shovel, "local", 0))
+            yield line.against("Shovel, `local` protocol", peer)
+
+    def __call__(self, bench: Bench) -> Lines:
+        races = {"group": partial(self.group, bench)} if self.for_api else {}
+        return parts(bench, races | {"replay": partial(self.replay, bench)})

@@ -8,14 +8,19 @@ sqs = boto3.client("sqs")
 source, target = (
     sqs.get_queue_url(QueueName=name)["QueueUrl"] for name in sys.argv[1:]
 )
+order = ["MessageGroupId", "MessageDeduplicationId"] if ".fifo" in source else []
 while batch := sqs.receive_message(
-    QueueUrl=source, MaxNumberOfMessages=10, MessageAttributeNames=["All"]
+    QueueUrl=source,
+    MaxNumberOfMessages=10,
+    MessageAttributeNames=["All"],
+    AttributeNames=order,
 ).get("Messages"):
     copies = [
         {
             "Id": message["MessageId"],
             "MessageBody": message["Body"],
             "MessageAttributes": message["MessageAttributes"],
+            **{name: message["Attributes"][name] for name in order},
         }
         for message in batch
     ]
