@@ -45,6 +45,8 @@ pub struct TargetInfo {
     pub load: Load,
     /// How long a failing message takes to come back, where the retry settings show it.
     pub retry_cycle: Option<Duration>,
+    /// Where the broker sends what fails here, if not to the queue that is being replayed.
+    pub fails_to: Vec<Text>,
     /// Kafka: the groups that are known to receive a replay.
     pub receivers: Vec<String>,
     /// Preflight adds its own for the consumers and the backlog, from `load`.

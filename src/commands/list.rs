@@ -136,7 +136,7 @@ impl Report for Listing {
         let [found, surveyed] =
             [self.queues.len(), self.surveyed].map(|number| ui::count(number as u64));
         let mut blocks = vec![Block::Line(format!(
-            "Dead-letter queues: {found} of {surveyed}"
+            "Dead-letter queues: {found}, of {surveyed} in all"
         ))];
         if !self.queues.is_empty() {
             blocks.push(Block::Table(Table {

@@ -87,30 +87,27 @@ async fn bring_up_to_date(context: &Context, command: &'static str, run: &mut Ru
         .map(|request| request.scan)
         .unwrap_or_default();
     scan.rotate = false;
-    let look = Look::begin(
-        context,
-        command,
-        &run.record.address,
-        &Selection::default(),
-        &scan,
-        false,
-    )
-    .await?;
     let mut drained = refresh::drained_targets(run, &*broker).await?;
-    let triage = look.queue.triage.clone();
-    let add = move |sightings: &mut Sightings, batch: &[Sifted]| {
-        batch
-            .iter()
-            .for_each(|item| sightings.add(&item.letter, &triage));
-        Ok(())
-    };
-    let (sightings, seen) = look.read(context, None, Sightings::new(run), add).await?;
-    if !seen.complete() {
-        ui::notice(&format!(
-            "Only {} dead letters could be read, so more may have come back.",
-            seen.extent()
-        ));
-        drained.clear();
+    let mut sightings = Sightings::new(run);
+    for queue in std::iter::once(&run.record.address).chain(&run.record.fails_to) {
+        let look =
+            Look::begin(context, command, queue, &Selection::default(), &scan, false).await?;
+        let triage = look.queue.triage.clone();
+        let add = move |sightings: &mut Sightings, batch: &[Sifted]| {
+            batch
+                .iter()
+                .for_each(|item| sightings.add(&item.letter, &triage));
+            Ok(())
+        };
+        let seen;
+        (sightings, seen) = look.read(context, None, sightings, add).await?;
+        if !seen.complete() {
+            ui::notice(&format!(
+                "Only {} dead letters could be read, so more may have come back.",
+                seen.extent()
+            ));
+            drained.clear();
+        }
     }
     refresh::update(run, &state, sightings, &drained).await
 }

@@ -79,6 +79,9 @@ pub struct Record {
     pub boundary: Option<String>,
     /// How many messages that pass began with.
     pub depth: Option<u64>,
+    /// The other queues that a second failure lands in.
+    #[serde(default)]
+    pub fails_to: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -50,6 +50,8 @@ mark! {
     quarantine_id = "quarantine-id",
     quarantine_why = "quarantine-why",
     quarantine_owner = "quarantine-owner",
+    /// The dead-letter queue that it was set aside from, where a second failure lands.
+    quarantine_from = "quarantine-from",
 }
 
 impl Mark {

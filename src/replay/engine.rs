@@ -21,6 +21,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::elsewhere::Elsewhere;
 use super::guard::{Guard, Returns, Stage};
 use super::intake::{Candidate, Holds, Intake, Routed};
 use super::plan::{Reach, arrange};
@@ -106,6 +107,7 @@ pub struct Start {
 struct Session<'a> {
     engine: Engine<'a>,
     scan: Arc<dyn Scan>,
+    elsewhere: Arc<Elsewhere>,
     state: Mutex<State>,
     /// No more is to be read, archived or sent.
     halt: CancellationToken,
@@ -150,9 +152,12 @@ impl Engine<'_> {
             at: Timestamp::now(),
             actor: self.removal.claim.actor.clone(),
         });
-        let hidden = self.reading_holds && !matches!(reach, Reach::End(_));
+        let elsewhere = Arc::clone(&intake.routes.elsewhere);
+        let hidden =
+            self.reading_holds && !matches!(reach, Reach::End(_)) || !elsewhere.queues().is_empty();
         let session = Session {
             scan: Arc::clone(&intake.scan),
+            elsewhere,
             engine: self,
             state: Mutex::default(),
             halt: CancellationToken::new(),

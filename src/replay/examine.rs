@@ -70,6 +70,7 @@ pub struct Draft {
     pub envelope: Arc<Envelope>,
     pub entry: Entry,
     pub quarantined: bool,
+    pub quarantined_from: Option<Text>,
     /// `None` for a discard. The error is why it cannot be sent.
     pub outgoing: Result<Option<Outgoing>, String>,
     pub revision: Option<Revision>,
@@ -162,6 +163,7 @@ impl Examiner {
             envelope,
             entry,
             quarantined,
+            quarantined_from: mark.quarantine_from.clone(),
             outgoing: Ok(None),
             revision: None,
             warning: None,
@@ -250,6 +252,9 @@ impl Examiner {
             mark.quarantine_id.clone_from(&added.quarantine_id);
             mark.quarantine_why.clone_from(&added.quarantine_why);
             mark.quarantine_owner.clone_from(&added.quarantine_owner);
+            mark.quarantine_from = mark
+                .quarantine_from
+                .or_else(|| added.quarantine_from.clone());
         }
         Outgoing {
             target: to.clone(),

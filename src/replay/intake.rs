@@ -173,6 +173,9 @@ impl Intake {
         wish: Option<Wish>,
         now: Timestamp,
     ) -> Result<Candidate> {
+        if let Some(queue) = &draft.quarantined_from {
+            self.routes.may_fail_to(queue);
+        }
         let earlier_seq = match wish {
             Some(Wish::Pending { seq, .. } | Wish::Excused { seq }) => Some(seq),
             _ => None,

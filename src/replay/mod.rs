@@ -1,6 +1,7 @@
 //! Changing a queue: plan, preflight, pacing, guard and engine.
 
 pub mod edit;
+pub mod elsewhere;
 pub mod engine;
 pub mod examine;
 pub mod guard;

@@ -137,7 +137,9 @@ pub async fn update(
         if record.started < run.record.started {
             break;
         }
-        if record.queue == run.record.queue && record.id != run.record.id {
+        let had_returns =
+            record.queue == run.record.queue || run.record.fails_to.contains(&record.queue);
+        if had_returns && record.id != run.record.id {
             for entry in entries(&operation)? {
                 returned.extend(
                     entry?

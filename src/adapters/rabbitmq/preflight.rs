@@ -211,12 +211,7 @@ impl Examination {
             return Ok(());
         }
         if !reached.contains(queue) && delay.is_none() {
-            let names = others.join(", ");
-            let text = format!(
-                "a message that {target} rejects goes to {names}, not to {queue}, so this run \
-                 would not see it fail"
-            );
-            self.add(Concern::Warning, text);
+            self.info.fails_to = others.iter().map(|name| (*name).into()).collect();
         }
         if key.is_none() && !hidden {
             let exchange = exchange.to_owned();

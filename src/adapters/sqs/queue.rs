@@ -85,6 +85,7 @@ pub struct Attributes(HashMap<Name, String>);
 
 pub struct Redrive {
     pub to: Address,
+    pub arn: String,
     pub max_receives: u32,
 }
 
@@ -126,8 +127,10 @@ impl Attributes {
         let policy: serde_json::Value = serde_json::from_str(policy).ok()?;
         // The count is a number or a string, as it was written.
         let count = policy["maxReceiveCount"].to_string();
+        let arn = policy["deadLetterTargetArn"].as_str()?;
         Some(Redrive {
-            to: Address::from_arn(policy["deadLetterTargetArn"].as_str()?)?,
+            arn: arn.to_owned(),
+            to: Address::from_arn(arn)?,
             max_receives: count.trim_matches('"').parse().unwrap_or(10),
         })
     }

@@ -93,12 +93,7 @@ impl SqsTarget {
         let one_try = own.seconds(&Name::VisibilityTimeout);
         self.info.retry_cycle = one_try.map(|time| delay + time * redrive.max_receives);
         if ours.address().is_some_and(|home| home != redrive.to) {
-            let text = format!(
-                "{name} dead-letters to {}, so a second failure will not be seen by this run; \
-                 watch that queue",
-                redrive.to.name
-            );
-            self.find(Concern::Warning, text);
+            self.info.fails_to.push(redrive.arn.into());
         }
     }
 

@@ -35,6 +35,11 @@ impl Change<'_> {
             .guard
             .as_ref()
             .map(|guard| guard.watch.as_millis() as u64);
+        for queue in survey.intake.routes.elsewhere.queues() {
+            if !record.fails_to.iter().any(|known| *known == queue) {
+                record.fails_to.push(queue.into());
+            }
+        }
         // A record without a journal would be unreadable, so the journal comes first.
         let log = Log::open(&self.operation, history)?;
         record.write(&self.operation)?;

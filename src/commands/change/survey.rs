@@ -119,6 +119,12 @@ impl Survey {
             weigh_restore(undoes, queue, &mut findings);
         }
 
+        if preflight.limits.guard.is_some() {
+            findings
+                .warnings
+                .extend(intake.routes.elsewhere.warning().await);
+        }
+
         let mut signals = Vec::new();
         for name in &preflight.limits.flags {
             let flag = Signal::Flag(name.clone(), context.flag(name)?);
@@ -349,6 +355,7 @@ fn aim(context: &Context, queue: &Queue, job: &Job, run: &Text) -> Result<Aim> {
                 quarantine_id: Some(run.clone()),
                 quarantine_why: job.why.as_deref().map(|why| scrub(why).into()),
                 quarantine_owner: Some(owner.into()),
+                quarantine_from: Some(queue.address.as_str().into()),
                 ..Mark::default()
             };
             Aim::Park {

@@ -164,6 +164,7 @@ impl Session<'_> {
                 return false;
             }
         };
+        let growth = self.elsewhere.measure().await;
         let recognise = |letter| {
             let arrival = Arrival::of(letter, &examiner.triage, &examiner.run);
             match arrival.trace {
@@ -191,8 +192,9 @@ impl Session<'_> {
             };
             let ours = returned.iter().filter(|(seq, _)| recent(*seq)).count();
             if let Some(guard) = &mut state.guard {
-                guard.unread = self.scan.unread();
-                guard.observe_arrivals(arrivals.letters.len() as u64, ours as u64, arrivals.unseen);
+                guard.unread = self.scan.unread().or(growth.is_doubtful.then_some(0));
+                let unseen = arrivals.unseen + growth.messages;
+                guard.observe_arrivals(arrivals.letters.len() as u64, ours as u64, unseen);
             }
         }
         self.note_returns(returned);

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use crate::broker::{Broker, Concern, Outgoing, Route, Target};
 use crate::error::Result;
 use crate::journal::run::Action;
-use crate::message::BrokerKind;
+use crate::message::{BrokerKind, Text};
+use crate::replay::elsewhere::Elsewhere;
 
 const MOST_ROUTES: usize = 1000;
 
@@ -36,6 +37,7 @@ impl Routed {
 }
 
 pub struct Routes {
+    pub elsewhere: Arc<Elsewhere>,
     broker: Arc<dyn Broker>,
     /// The dead-letter queue, as the operator named it and by its plain name.
     address: String,
@@ -49,6 +51,7 @@ impl Routes {
     pub fn new(broker: Arc<dyn Broker>, address: &str, name: &str, action: Action) -> Self {
         let (address, name) = (address.to_owned(), name.to_owned());
         Self {
+            elsewhere: Arc::new(Elsewhere::new(Arc::clone(&broker), &name)),
             broker,
             address,
             name,
@@ -61,6 +64,13 @@ impl Routes {
     /// Only a consumer cares about order.
     pub fn keep_order(&self) -> bool {
         self.action == Action::Replay
+    }
+
+    /// Notes a queue that a second failure may land in.
+    pub fn may_fail_to(&self, queue: &Text) {
+        if self.action == Action::Replay {
+            self.elsewhere.add(queue);
+        }
     }
 
     pub fn forget(&mut self) {
@@ -103,6 +113,11 @@ impl Routes {
             )));
         }
         let target = self.broker.target(&self.address, &route).await?;
+        target
+            .info()
+            .fails_to
+            .iter()
+            .for_each(|queue| self.may_fail_to(queue));
         self.numbers.insert(route.clone(), self.known.len());
         self.known.push(Routed { route, target });
         Ok(Ok(self.known.len() - 1))

@@ -3,13 +3,15 @@
 use serde_json::Value;
 
 use super::CAUSES;
-use crate::operator::{BULK, Operator, ids_of, quarantine_of, take_pending, text};
-use crate::support::{Rig, Seen, letters, sorted_ids};
+use crate::operator::{BULK, Operator, count, ids_of, quarantine_of, take_pending, text};
+use crate::support::{Consumer, Rig, Seen, letters, sorted_ids, wait_until};
 
 on_every_rig!(
     a_discard_is_undone_exactly_and_only_once,
     a_replay_can_be_undone,
     quarantine_keeps_the_cause_and_the_source,
+    a_release_from_quarantine_stops_at_a_broken_consumer,
+    a_release_from_quarantine_resolves_at_a_healthy_consumer,
 );
 
 /// What `inspect` makes of each message's failure.
@@ -86,4 +88,38 @@ fn quarantine_keeps_the_cause_and_the_source(rig: &dyn Rig) {
     assert_eq!(sorted_ids(&released), ["order-0"]);
     assert_same(&released, &originals);
     assert_eq!(take_pending(rig), ["order-1", "order-2"]);
+}
+
+/// Quarantines some messages, and gives the command that releases them.
+fn release_of(count: usize, rig: &dyn Rig, operator: &Operator) -> String {
+    rig.dead_letter(&letters("order", count, &["TIMEOUT"]));
+    operator.run("quarantine DLQ --all --why review --yes").ok();
+    format!("replay {} --all --yes", quarantine_of(rig))
+}
+
+/// Its failures land in the dead-letter queue, not in the queue that is being replayed.
+fn a_release_from_quarantine_stops_at_a_broken_consumer(rig: &dyn Rig) {
+    let operator = Operator::on(rig);
+    let release = release_of(30, rig, &operator);
+    let consumer = Consumer::broken(rig);
+    let result = operator.json(&format!("{release} --watch 60s"), 3);
+    assert!(text(&result["stopped"]).contains("grew by"), "{result}");
+    assert!(
+        count(&result["sent"]) <= 5 && result["resolved"] == 0,
+        "{result}"
+    );
+
+    consumer.wait_for(count(&result["sent"]));
+    let report = format!("report {}", text(&result["replay_id"]));
+    wait_until("the report counts every failure", || {
+        operator.json(&report, 0)["failed_again"] == result["sent"]
+    });
+}
+
+fn a_release_from_quarantine_resolves_at_a_healthy_consumer(rig: &dyn Rig) {
+    let operator = Operator::on(rig);
+    let release = release_of(4, rig, &operator);
+    let _consumer = Consumer::healthy(rig);
+    let result = operator.json(&format!("{release} --watch 1s"), 0);
+    assert_eq!(result["resolved"], 4, "{result}");
 }

@@ -40,7 +40,11 @@ impl Outcome {
         if self.state == "running" {
             return add("To stop it", &["stop", address]);
         }
-        if self.counts.failed_again > 0 {
+        if self.counts.failed_again + self.counts.unverified() > 0 && !record.fails_to.is_empty() {
+            for queue in &record.fails_to {
+                add("See what failed again", &["group", queue]);
+            }
+        } else if self.counts.failed_again > 0 {
             add("See why they failed again", &["group", address]);
             // A run never resends its own returns, so they need a new one.
             let again = request.and_then(|request| request.words(name, address, None));
@@ -62,6 +66,7 @@ impl Outcome {
                 "To go on",
                 &[&["restore", &record.selection.concat()], yes].concat(),
             ),
+            Action::Restore if self.selected == 0 => {}
             Action::Restore => add("See them", &["group", address]),
             _ if history.can_resume() && unfinished => {
                 add("To resume", &[&[name, "--resume", id], yes].concat())

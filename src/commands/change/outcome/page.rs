@@ -24,6 +24,9 @@ impl Outcome {
     pub fn headline(&self) -> String {
         let (name, done) = (self.action.name(), self.action.done());
         let figures = match self.selected {
+            0 if self.complete && self.action == Action::Restore => {
+                "nothing was left to put back".to_owned()
+            }
             0 if self.complete => "nothing matched".to_owned(),
             selected => format!(
                 "{} of {} {done}",
