@@ -15,8 +15,9 @@ CHUNK_BYTES = 1 << 20
 @dataclass
 class Link:
     url: str = ""
-    # When each chunk that holds the marker reached the server.
-    sightings: list[float] = field(default_factory=list)
+    # When each chunk that holds the marker reached the server, and the client.
+    sent: list[float] = field(default_factory=list)
+    received: list[float] = field(default_factory=list)
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def delayed(url: str, marker: bytes | None = None) -> Iterator[Link]:
     link = Link()
 
     async def carry(
-        source: asyncio.StreamReader, sink: asyncio.StreamWriter, watched: bytes | None
+        source: asyncio.StreamReader, sink: asyncio.StreamWriter, sightings: list[float]
     ) -> None:
         in_flight: asyncio.Queue[tuple[float, bytes]] = asyncio.Queue()
 
@@ -41,8 +42,8 @@ def delayed(url: str, marker: bytes | None = None) -> Iterator[Link]:
                 due, chunk = item
                 await asyncio.sleep(due - time.monotonic())
                 sink.write(chunk)
-                if watched and watched in chunk:
-                    link.sightings.append(time.monotonic())
+                if marker and marker in chunk:
+                    sightings.append(time.monotonic())
                 await sink.drain()
         taking.cancel()
         sink.close()
@@ -55,7 +56,8 @@ def delayed(url: str, marker: bytes | None = None) -> Iterator[Link]:
                 upstream.hostname, upstream.port, limit=CHUNK_BYTES
             )
             await asyncio.gather(
-                carry(reader, far_writer, marker), carry(far_reader, writer, None)
+                carry(reader, far_writer, link.sent),
+                carry(far_reader, writer, link.received),
             )
 
     listening, finished = threading.Event(), threading.Event()

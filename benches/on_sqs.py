@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import BULK, PEERS, Bench, Timing
 from letters import Shape
-from queues.sqs import RemoteFifoQueue, RemoteSqsQueue
+from queues.sqs import BATCH, RemoteFifoQueue, RemoteSqsQueue
 from table import Line, Lines
 
 Mover = Callable[[RemoteSqsQueue], Timing]
@@ -35,24 +35,31 @@ class Races:
     shape: Shape
     for_peers: int
 
-    def move(self, bench: Bench, messages: int, mover: Mover) -> Line:
+    def move(self, bench: Bench, messages: int, mover: Mover) -> tuple[Line, Line]:
+        """Timed from the first arrival, and from the first message read."""
         with bench.apart() as own:
             queue = self.kind(own, messages, self.shape)
             whole = mover(queue)
             queue.expect_depths("the move", 0, messages)
-        seconds = queue.link.sightings[-1] - queue.link.sightings[0]
+        sent, received = queue.link.sent, queue.link.received
+        # The first batch has arrived when the clock starts.
+        sending = (sent[-1] - sent[0]) * messages / (messages - BATCH)
+        with_reading = replace(whole, seconds=sent[-1] - received[0])
         groups = f"{queue.fifo_groups:,} groups; " if queue.fifo_groups else ""
         note = f"{groups}the whole process took {whole.seconds:.1f} s"
-        return Line("", messages, replace(whole, seconds=seconds), note=note)
+        return (
+            Line("", messages, replace(whole, seconds=sending), note=note),
+            Line("with reading", messages, with_reading),
+        )
 
     def __call__(self, bench: Bench) -> Lines:
-        fifo = self.kind is RemoteFifoQueue
-        line = self.move(bench, bench.count(self.full_size), with_dlq)
+        line, with_reading = self.move(bench, bench.count(self.full_size), with_dlq)
         fewer = bench.count(self.for_peers)
-        peers = {"boto3 batch loop": with_boto3}
+        fifo = self.kind is RemoteFifoQueue
         if not fifo:  # sqs-mover drops the group, and so cannot send to a FIFO queue.
-            peers["sqs-mover"] = with_sqs_mover
-        for name, mover in peers.items():
-            peer = self.move(bench, fewer, mover).dlq
-            # A peer's first batch arrives as its clock starts.
-            yield line.against(name, peer, None if fifo else 40, fewer - 10)
+            mover, _ = self.move(bench, fewer, with_sqs_mover)
+            yield line.against("sqs-mover", mover.dlq, 40, fewer)
+        loop, _ = self.move(bench, fewer, with_boto3)
+        yield line.against("boto3 batch loop", loop.dlq, None if fifo else 40, fewer)
+        # dlq reads for its plan before it sends, which the usual clock leaves out.
+        yield with_reading.against("boto3 batch loop", loop.dlq, None, fewer)

@@ -26,10 +26,10 @@ RABBITMQ_RACES = {
     "-large": on_rabbitmq.Races(ClassicQueue, 3_000, LARGE, 3_000, 3_000),
 }
 SQS_RACES = {
-    "": on_sqs.Races(RemoteSqsQueue, 30_000, USUAL, 610),
-    "-fifo": on_sqs.Races(RemoteFifoQueue, 5_000, USUAL, 610),
-    "-small": on_sqs.Races(RemoteSqsQueue, 30_000, SMALL, 310),
-    "-large": on_sqs.Races(RemoteSqsQueue, 2_000, LARGE, 210),
+    "": on_sqs.Races(RemoteSqsQueue, 30_000, USUAL, 600),
+    "-fifo": on_sqs.Races(RemoteFifoQueue, 5_000, USUAL, 600),
+    "-small": on_sqs.Races(RemoteSqsQueue, 30_000, SMALL, 300),
+    "-large": on_sqs.Races(RemoteSqsQueue, 2_000, LARGE, 200),
 }
 STREAMS = {"": (1_000_000, USUAL), "-small": (500_000, SMALL), "-large": (5_000, LARGE)}
 

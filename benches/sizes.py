@@ -16,6 +16,7 @@ THAT_GROW = ["group", "inspect", "dry-run", "export", *CHANGES, "replay", "repor
 
 def instant(make: Maker, bench: Bench) -> Lines:
     queue = make(bench, FEW, USUAL)
+    queue.age()
     reading = min(timed(queue.read_barely).seconds for _ in range(2))
     for line in walk(queue, EVERY_COMMAND):
         if isinstance(line, Line):

@@ -156,7 +156,7 @@ STEPS = {
     "status": about_queue("status", reads=True),
     "stop": about_queue("stop"),
     "recent": plain("status"),
-    "audit": plain("audit"),
+    "audit": plain("audit", "--limit=50"),
     "audit-verify": plain("audit", "verify"),
     "prune": plain("prune", "--dry-run"),
 }

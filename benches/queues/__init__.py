@@ -50,6 +50,9 @@ class Queue(ABC):
         It first yields once dlq can see it, and then at least once a second.
         """
 
+    def age(self) -> None:
+        """Waits until the broker no longer treats the queues as new."""
+
     def environment(self) -> dict[str, str]:
         return {}
 

@@ -13,6 +13,7 @@ from urllib.parse import quote
 import letters
 import pika
 from delay import delayed
+from harness import wait_for
 from pika import frame, spec
 
 from queues import Queue
@@ -97,6 +98,16 @@ class ClassicQueue(Queue):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(request, timeout=self.bench.patience_seconds) as response:
             return json.loads(response.read() or "null")
+
+    def age(self) -> None:
+        def have_statistics() -> bool:
+            return all(
+                "memory" in one
+                for one in self.api("GET", f"queues/{self.vhost}")
+                if one["name"].startswith(self.source)
+            )
+
+        wait_for("the API's first statistics", have_statistics, True)
 
     def connection(self) -> list[str]:
         return ["--broker", self.url, "--management", self.management]
