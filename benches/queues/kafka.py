@@ -6,8 +6,8 @@ from contextlib import closing
 from functools import cache, partial
 
 import letters
-from confluent_kafka import Consumer, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from confluent_kafka import Consumer
+from confluent_kafka.admin import AdminClient, NewTopic
 from harness import unique_name, wait_for
 
 from queues import Queue, kafka_wire
@@ -27,19 +27,14 @@ def admin() -> AdminClient:
 
 
 def delete_topics(prefix: str) -> None:
-    for topic in admin().list_topics(timeout=30).topics:
-        if topic.startswith(prefix):
-            admin().delete_topics([topic])[topic].result()
+    topics = admin().list_topics(timeout=30).topics
+    if ours := [topic for topic in topics if topic.startswith(prefix)]:
+        for deletion in admin().delete_topics(ours).values():
+            deletion.result()
 
 
 def ends(topic: str) -> list[int]:
-    """Empty while a new topic has no leader."""
-    partitions = [TopicPartition(topic, n) for n in range(PARTITIONS)]
-    answers = admin().list_offsets(dict.fromkeys(partitions, OffsetSpec.latest()))
-    try:
-        return [answers[partition].result().offset for partition in partitions]
-    except KafkaException:
-        return []
+    return kafka_wire.ends(address(), topic, PARTITIONS)
 
 
 class KafkaQueue(Queue):

@@ -3,14 +3,17 @@
 import socket
 import struct
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import google_crc32c
 from harness import expect
 from letters import Letter, batches
 
 BATCH_BYTES = 900_000
-PRODUCE, PRODUCE_VERSION, RECORD_FORMAT = 0, 3, 2
+# A call's key and version.
+PRODUCE, LIST_OFFSETS = (0, 3), (2, 1)
+RECORD_FORMAT = 2
 NO_PRODUCER = struct.pack(">qhi", -1, -1, -1)
 
 
@@ -47,32 +50,65 @@ def encode(block: Sequence[Letter], source: str) -> list[bytes]:
     ]
 
 
-def request(topic: str, partition: int, batch: bytes) -> bytes:
+def request(kind: tuple[int, int], content: bytes) -> bytes:
+    no_client_id = struct.pack(">ih", 0, -1)
+    whole = struct.pack(">hh", *kind) + no_client_id + content
+    return struct.pack(">i", len(whole)) + whole
+
+
+def one_topic(topic: str, partitions: int) -> bytes:
+    name = struct.pack(">ih", 1, len(topic)) + topic.encode()
+    return name + struct.pack(">i", partitions)
+
+
+def produce_request(topic: str, partition: int, batch: bytes) -> bytes:
     checksum = google_crc32c.value(batch)
-    batch = (
-        struct.pack(">qiibI", 0, len(batch) + 9, -1, RECORD_FORMAT, checksum) + batch
-    )
-    # No client ID and no transaction; the leader acknowledges, within a minute.
-    head = struct.pack(">hhihhhi", PRODUCE, PRODUCE_VERSION, 0, -1, -1, 1, 60_000)
-    head += struct.pack(">ih", 1, len(topic)) + topic.encode()
-    head += struct.pack(">iii", 1, partition, len(batch))
-    return struct.pack(">i", len(head) + len(batch)) + head + batch
+    head = struct.pack(">qiibI", 0, len(batch) + 9, -1, RECORD_FORMAT, checksum)
+    # No transaction; the leader acknowledges, within a minute.
+    terms = struct.pack(">hhi", -1, 1, 60_000)
+    place = one_topic(topic, 1) + struct.pack(">ii", partition, len(head) + len(batch))
+    return request(PRODUCE, terms + place + head + batch)
 
 
-def produce(address: str, topic: str, partitions: int, pieces: Iterable[bytes]) -> None:
+@contextmanager
+def connected(
+    address: str, topic: str
+) -> Iterator[tuple[socket.socket, Callable[[], bytes]]]:
+    """The socket, and a call that gives the next reply from its first partition on."""
     host, _, port = address.rpartition(":")
     with (
         socket.create_connection((host, int(port)), 120) as link,
         link.makefile("rb") as replies,
     ):
 
+        def reply() -> bytes:
+            whole = replies.read(int.from_bytes(replies.read(4), "big"))
+            return whole[4 + len(one_topic(topic, 1)) :]
+
+        yield link, reply
+
+
+def produce(address: str, topic: str, partitions: int, pieces: Iterable[bytes]) -> None:
+    with connected(address, topic) as (link, reply):
+
         def await_reply() -> None:
-            reply = replies.read(int.from_bytes(replies.read(4), "big"))
-            (error,) = struct.unpack_from(">h", reply, 18 + len(topic))
+            _, error = struct.unpack_from(">ih", reply())
             expect("Kafka's error code while filling", error, 0)
 
         for turn, batch in enumerate(pieces):
-            link.sendall(request(topic, turn % partitions, batch))
+            link.sendall(produce_request(topic, turn % partitions, batch))
             if turn:
                 await_reply()
         await_reply()
+
+
+def ends(address: str, topic: str, partitions: int) -> list[int]:
+    """Of the partitions that have a leader. A client would cache a new topic as unknown."""
+    latest = b"".join(struct.pack(">iq", n, -1) for n in range(partitions))
+    as_consumer = struct.pack(">i", -1)
+    with connected(address, topic) as (link, reply):
+        link.sendall(
+            request(LIST_OFFSETS, as_consumer + one_topic(topic, partitions) + latest)
+        )
+        answers = sorted(struct.iter_unpack(">ihqq", reply()))
+    return [offset for _, error, _, offset in answers if not error]
