@@ -1,6 +1,8 @@
 //! One operator at a time. Message safety never rests on this; it prevents split scans and
 //! doubled rates, and carries the remote stop.
 
+use std::os::unix::fs::MetadataExt;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -52,7 +54,7 @@ impl Claim {
             run: run.to_owned(),
             action: action.to_owned(),
             actor: actor.to_owned(),
-            host: whoami::hostname().unwrap_or_default(),
+            host: this_host().unwrap_or_default(),
             pid: std::process::id(),
             since: Timestamp::now(),
         }
@@ -64,10 +66,24 @@ impl Claim {
         let Ok(pid @ 1..) = libc::pid_t::try_from(self.pid) else {
             return false;
         };
-        whoami::hostname().is_ok_and(|host| host == self.host)
+        this_host().is_some_and(|host| host == self.host)
             // SAFETY: signal 0 sends nothing; it only asks whether the process exists.
             && unsafe { libc::kill(pid, 0) } != 0
             && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+    }
+}
+
+fn this_host() -> Option<String> {
+    let namespace = std::fs::metadata("/proc/self/ns/pid").map(|link| link.ino());
+    Some(host_name(whoami::hostname().ok()?, namespace.ok()))
+}
+
+/// A container can have its machine's name and yet see none of its processes, so it gets a suffix.
+fn host_name(name: String, pid_namespace: Option<u64>) -> String {
+    const MACHINES_OWN: u64 = 0xEFFF_FFFC;
+    match pid_namespace {
+        None | Some(MACHINES_OWN) => name,
+        Some(number) => format!("{name}.{:04x}", number & 0xFFFF),
     }
 }
 
@@ -102,5 +118,20 @@ impl Holder {
             format!("{queue} is held by {}", self.describe()),
         )
         .hint("follow that run with `dlq status QUEUE`, or end it with `dlq stop QUEUE`")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_claim_from_among_our_own_processes_can_be_known_abandoned() {
+        let mut claim = Claim::new("run", "replay", "oncall");
+        assert!(!claim.is_abandoned());
+        claim.pid = libc::pid_t::MAX as u32;
+        assert!(claim.is_abandoned());
+        claim.host = host_name(whoami::hostname().unwrap(), Some(0xF000_FFFF));
+        assert!(!claim.is_abandoned());
     }
 }

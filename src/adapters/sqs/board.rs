@@ -175,7 +175,7 @@ fn parse(values: &BTreeMap<String, String>, place: Place, now_ms: i64) -> Vec<Po
 fn lease_value(claim: &Claim, expires_ms: i64) -> String {
     let (since, pid) = (claim.since.as_second(), claim.pid);
     let (action, run) = (encode(&claim.action, 16), encode(&claim.run, 56));
-    let (host, actor) = (encode(&claim.host, 64), encode(&claim.actor, 72));
+    let (host, actor) = (encode(&claim.host, 70), encode(&claim.actor, 66));
     format!("{VERSION}/{expires_ms}/{since}/{pid}/{action}/{run}/{host}/{actor}")
 }
 
