@@ -45,6 +45,24 @@ pub(super) fn render(page: &Page, term: &Term) -> String {
                 let rows: Vec<_> = items.iter().map(|text| vec!["-", text]).collect();
                 indented(grid(&rows, columns - 2, 1, &[]))
             }
+            Block::Table(table) if table.is_too_wide_for(columns) => {
+                let record = |row: &Vec<String>| {
+                    let cells = table.columns.iter().zip(row).skip(1);
+                    let cells: Vec<_> = cells
+                        .map(|(name, cell)| format!("{name}: {cell}"))
+                        .collect();
+                    let mut lines = paragraph(&row[0]);
+                    lines.iter_mut().for_each(embolden);
+                    lines.extend(indented(grid(
+                        &[vec![&cells.join("; ")]],
+                        columns - 2,
+                        GAP,
+                        &[],
+                    )));
+                    lines
+                };
+                table.rows.iter().flat_map(record).collect()
+            }
             Block::Table(table) => {
                 let mut rows = vec![table.columns.clone()];
                 let cells = table.rows.iter();
@@ -151,6 +169,19 @@ fn fit(rows: &[Vec<&str>], columns: usize, gap: usize) -> Vec<usize> {
 }
 
 impl Table {
+    /// Whether names would have to be split, in which case each row is better as a paragraph.
+    fn is_too_wide_for(&self, columns: u16) -> bool {
+        let longest_word = |(index, name): (usize, &&str)| {
+            let cells = self.rows.iter().filter_map(|row| row.get(index));
+            let words = cells
+                .flat_map(|cell| cell.split(' '))
+                .chain(name.split(' '));
+            words.map(str::width).max().unwrap_or(0) + usize::from(GAP)
+        };
+        let needed: usize = self.columns.iter().enumerate().map(longest_word).sum();
+        self.columns.len() > 2 && needed > usize::from(columns + GAP)
+    }
+
     pub fn add(&mut self, column: &'static str, cells: Vec<String>) {
         self.columns.push(column);
         for (row, cell) in self.rows.iter_mut().zip(cells) {

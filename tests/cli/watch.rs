@@ -248,3 +248,19 @@ fn doctor_wants_an_owner_unless_the_config_accepts_none() {
         .dlq("doctor --strict")
         .ok();
 }
+
+#[test]
+fn long_names_stay_whole_in_eighty_columns() {
+    let (rig, source) = (
+        FileRig::new(),
+        "commerce.order-events.fulfilment.warehouse.v2",
+    );
+    let queue = format!("{source}-dlt");
+    rig.append(source, &[]);
+    rig.append(&queue, &[failure("TIMEOUT", "OrderPlaced")]);
+    let listed = Sandbox::on(&rig)
+        .dlq("list")
+        .ok()
+        .says(&format!("Sources: {source};"));
+    assert!(listed.stdout.lines().any(|line| line == queue), "{listed}");
+}

@@ -103,7 +103,7 @@ fn tables_fit_eighty_columns_and_keep_ids_whole() {
             assert!(line.width() <= 80, "{output}");
         }
         assert!(
-            look == "group orders.dlq" || output.stdout.contains(&format!("\n{id} ")),
+            look == "group orders.dlq" || output.stdout.lines().any(|line| line.starts_with(id)),
             "{output}"
         );
     }
