@@ -4,8 +4,9 @@ COPY . .
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim
+# `dlq approve` signs with ssh-keygen.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates \
+    && apt-get install --yes --no-install-recommends ca-certificates openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home oncall
 COPY --from=build /src/target/release/dlq /usr/local/bin/dlq

@@ -16,6 +16,8 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
+      - name: The tag names the version
+        run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: rustup update stable && rustup default stable
       - run: scripts/package dist
       - uses: actions/upload-artifact@v4
