@@ -128,11 +128,13 @@ impl Preflight {
         }
         let mut add = |concern, text| self.weigh(Finding::new(concern, text), findings);
         if info.load.consumers == Some(0) {
+            let next = match self.limits.guard {
+                Some(_) => "start one, or pass --no-guard to queue the messages for later",
+                None => "the messages will wait there",
+            };
             add(
                 Concern::Unhealthy,
-                format!(
-                    "{name} has no consumers; start one, or pass --no-guard to queue the messages for later"
-                ),
+                format!("{name} has no consumers; {next}"),
             );
         }
         let most = self.max_backlog

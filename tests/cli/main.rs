@@ -10,4 +10,5 @@ mod demo;
 mod docs;
 mod edges;
 mod generated;
+mod terminal;
 mod watch;

@@ -4,6 +4,7 @@ use super::{Job, Request};
 use crate::commands::context::Context;
 use crate::commands::look::{Look, Queue};
 use crate::error::{Error, Result};
+use crate::journal::run::Action;
 use crate::message::{LetterHash, Message};
 use crate::select::Sifted;
 use crate::triage::groups::Groups;
@@ -12,13 +13,17 @@ use crate::ui;
 const MOST_OFFERED: usize = 30;
 
 async fn look(context: &Context, queue: &Queue, job: &Job, reveal: bool) -> Result<Look> {
-    let (
-        name,
-        Request {
-            selection, scan, ..
-        },
-    ) = (job.action.name(), &job.request);
-    Look::at(context, name, queue.clone(), selection, scan, reveal).await
+    let Request {
+        selection, scan, ..
+    } = &job.request;
+    // In the audit file, the command's name alone would read as if the change had been made.
+    let step = match job.action {
+        Action::Replay => "replay.look",
+        Action::Discard => "discard.look",
+        Action::Quarantine => "quarantine.look",
+        Action::Restore => "restore.look",
+    };
+    Look::at(context, step, queue.clone(), selection, scan, reveal).await
 }
 
 /// The IDs of the groups that the operator picks.
