@@ -22,8 +22,8 @@ pub use scan::{
     Arrivals, Coverage, Letter, Read, Receipt, Removal, Safekeeping, Scan, ScanOptions,
 };
 pub use target::{
-    Concern, Confirms, Consent, Delivery, Finding, Load, Outgoing, Publisher, Purpose, Route,
-    Target, TargetInfo, Verdict,
+    Concern, Confirms, Consent, Delivery, Finding, Finishing, Load, Outgoing, Publisher, Purpose,
+    Route, Target, TargetInfo, Verdict,
 };
 
 use crate::error::Result;

@@ -60,7 +60,34 @@ pub struct Load {
     pub waiting: Option<u64>,
     /// Messages taken but not finished.
     pub in_progress: Option<u64>,
+    pub finishing: Finishing,
     pub consumers: Option<u64>,
+}
+
+/// How the broker shows that a consumer is done with a message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Finishing {
+    /// It is neither `waiting` nor `in_progress`.
+    #[default]
+    Shown,
+    /// `waiting` is fresh, but `in_progress` is up to `age` old. Then, the two made `unfinished`.
+    Late { unfinished: u64, age: Duration },
+    /// A consumer that hangs looks like one that is done.
+    Hidden,
+}
+
+impl Load {
+    /// How many messages no consumer had finished, and up to how long ago.
+    pub fn unfinished(&self) -> Option<(u64, Duration)> {
+        match self.finishing {
+            Finishing::Shown => Some((
+                self.waiting? + self.in_progress.unwrap_or(0),
+                Duration::ZERO,
+            )),
+            Finishing::Late { unfinished, age } => Some((unfinished, age)),
+            Finishing::Hidden => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -110,6 +137,8 @@ pub enum Verdict {
     SendByRule(&'static str),
     /// Send, and warn the operator of this. Equal texts are counted together.
     SendNoting(String),
+    /// Like [`Concern::Unhealthy`], for one message: it is sent only under `--no-guard`.
+    SendUnguarded(String),
     /// It stays in the dead-letter queue, for this reason. Equal texts are counted together.
     Leave(String),
 }

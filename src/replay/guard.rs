@@ -1,6 +1,7 @@
 //! The guard: from what was sent and what the brokers show, it decides how fast to go, and when
 //! to stop. It does no input or output; the engine feeds it.
 
+mod cleared;
 mod failures;
 mod lane;
 mod returns;
@@ -200,8 +201,12 @@ impl Guard {
             Stage::Canary
                 if self.handed() >= self.canary && self.lanes.iter().all(Lane::is_judged) =>
             {
+                let verdict = match self.lanes.iter().all(Lane::gives_verdicts) {
+                    true => "passed",
+                    false => "did not come back, but is unverified",
+                };
                 self.notes
-                    .push(format!("the canary of {} passed", self.handed()));
+                    .push(format!("the canary of {} {verdict}", self.handed()));
                 self.enter(Stage::Ramp(first_rate(self.ceiling)), now);
             }
             Stage::Ramp(rate) => self.steer(rate, now),

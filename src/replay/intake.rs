@@ -39,6 +39,8 @@ pub struct Candidate {
     pub step: Step,
     /// What the operator should know about sending it.
     pub notes: Vec<String>,
+    /// Why it may be sent only under `--no-guard`.
+    pub hazard: Option<Box<str>>,
     /// What chose its partition.
     pub partition_rule: Option<&'static str>,
     pub weight: usize,
@@ -201,6 +203,7 @@ impl Intake {
             listed: earlier_seq.is_some(),
             revision: draft.revision,
             step: Step::Retire,
+            hazard: None,
             partition_rule: None,
             notes: draft.warning.map(str::to_owned).into_iter().collect(),
         };
@@ -254,6 +257,7 @@ impl Intake {
                 Verdict::Send => {}
                 Verdict::SendByRule(rule) => candidate.partition_rule = Some(rule),
                 Verdict::SendNoting(note) => candidate.notes.push(note),
+                Verdict::SendUnguarded(why) => candidate.hazard = Some(why.into()),
                 Verdict::Leave(why) => return Ok(Step::Leave(why)),
             }
         }

@@ -33,6 +33,7 @@ pub struct Plan {
     pub groups: IndexMap<(Text, Option<Text>), PlannedGroup>,
     pub left: Counted,
     pub notes: Counted,
+    pub hazards: Counted,
     /// How many messages each rule gave a partition.
     pub partition_rules: IndexMap<&'static str, u64>,
     pub subjects: IndexSet<Subject>,
@@ -146,6 +147,9 @@ impl Plan {
                     .notes
                     .iter()
                     .for_each(|note| self.notes.add(note, candidate));
+                if let Some(hazard) = &candidate.hazard {
+                    self.hazards.add(hazard, candidate);
+                }
                 if let Some(rule) = candidate.partition_rule {
                     *self.partition_rules.entry(rule).or_default() += 1;
                 }

@@ -91,18 +91,23 @@ impl Preflight {
             findings.refusals.insert("the source of these messages is unknown: they do not say which queue they came from; name one with --to QUEUE".to_owned());
             return findings;
         }
-        for (texts, verb) in [(&plan.left, " will be left"), (&plan.notes, "")] {
+        for (texts, verb, concern) in [
+            (&plan.left, " will be left", Concern::Warning),
+            (&plan.hazards, "", Concern::Unhealthy),
+            (&plan.notes, "", Concern::Warning),
+        ] {
             for (text, (count, names)) in &texts.0 {
                 let more = if *count > names.len() as u64 {
                     ", ..."
                 } else {
                     ""
                 };
-                findings.warnings.insert(format!(
+                let text = format!(
                     "{count} of {}{verb}: {text} ({}{more})",
                     plan.selected,
                     names.join(", ")
-                ));
+                );
+                self.weigh(Finding::new(concern, text), &mut findings);
             }
         }
         findings

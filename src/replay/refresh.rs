@@ -78,7 +78,7 @@ impl Sightings {
     }
 }
 
-/// The targets of a replay that have nothing waiting, and so have consumed all that it sent. They
+/// The targets of a replay that have nothing unfinished, and so have consumed all that it sent. They
 /// are looked at before the dead-letter queue is, so that no failure slips between the two looks.
 pub async fn drained_targets(
     run: &Run,
@@ -90,11 +90,10 @@ pub async fn drained_targets(
         .timeline
         .last()
         .map_or(run.record.started, |moment| moment.at);
+    let quiet = quiet_since.duration_until(Timestamp::now()).unsigned_abs();
     let mut targets = HashSet::default();
     // An unwatched replay is never shown as resolved.
-    if watch
-        .is_some_and(|watch| quiet_since.duration_until(Timestamp::now()).unsigned_abs() >= watch)
-    {
+    if watch.is_some_and(|watch| quiet >= watch) {
         run.each_entry(|_, entry, fate| {
             targets.extend(
                 entry
@@ -116,7 +115,7 @@ pub async fn drained_targets(
             .await?
             .info()
             .load;
-        if load.waiting == Some(0) && load.in_progress.unwrap_or(0) == 0 {
+        if load.waiting == Some(0) && matches!(load.unfinished(), Some((0, age)) if age <= quiet) {
             drained.insert((target, consumer));
         }
     }

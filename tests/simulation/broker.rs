@@ -83,8 +83,8 @@ impl Client {
 fn load(state: &State) -> Load {
     Load {
         waiting: Some(state.target.len() as u64),
-        in_progress: None,
         consumers: Some(1),
+        ..Load::default()
     }
 }
 

@@ -71,8 +71,8 @@ impl Target for FileTarget {
             let consumers = presence.map(|file| u64::from(file.try_lock().is_err()));
             Ok(Load {
                 waiting: Some(queue.snapshot()?.depth()?),
-                in_progress: None,
                 consumers,
+                ..Load::default()
             })
         })
         .await

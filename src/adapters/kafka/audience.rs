@@ -143,8 +143,8 @@ impl Audience {
             };
             loads.push(Load {
                 waiting: commits.get(name).map(lag),
-                in_progress: None,
                 consumers: group.members,
+                ..Load::default()
             });
         }
         let liveliness = |load: &Load| load.consumers.map_or(1, |members| 2 * members.min(1));

@@ -4,24 +4,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lapin::Channel;
-use lapin::options::{BasicConsumeOptions, BasicQosOptions};
 use lapin::types::{AMQPValue, FieldTable};
 use tokio::time::{Instant, sleep};
 
+use super::depth::{Depth, settled_depth};
+use super::hold::subscribe;
 use super::lease::{Exclusive, holder};
 use super::management::QueueSettings;
 use super::publish::check_publishing;
-use super::session::{
-    Counts, PRECONDITION_FAILED, Session, failure, own_name, patiently, reply, short_name,
-};
+use super::session::{PRECONDITION_FAILED, Session, failure, own_name, reply, short_name};
 use crate::broker::{DeliveryLimit, ScanOptions};
 use crate::error::{Error, Kind, Result};
 
 /// How long to queue behind another look.
 const TURN_LIMIT: Duration = Duration::from_secs(30);
-/// How long to wait for other consumers to leave, or for a dead reader's messages to come back.
-const SETTLE_LIMIT: Duration = Duration::from_secs(2);
 const LIFT_LIMIT: &str =
     "lift the limit with a policy (`delivery-limit` -1 on RabbitMQ 4, none before)";
 
@@ -37,7 +33,7 @@ pub struct Admission {
     pub ack_timeout: Option<Duration>,
     /// Keeps other `dlq` readers out. A user who may not declare it reads without.
     pub turn: Option<Exclusive>,
-    pub counts: Counts,
+    pub depth: Depth,
 }
 
 pub async fn admit(
@@ -90,15 +86,15 @@ pub async fn admit(
         if !options.leased {
             refuse_if_leased(session, queue).await?;
         }
-        settled_counts(session, queue, options.resuming).await
+        settled_depth(session, queue, kind, options.resuming).await
     };
     match (counted.await, turn) {
-        (Ok(counts), turn) => Ok(Admission {
+        (Ok(depth), turn) => Ok(Admission {
             kind,
             delivery_limit,
             ack_timeout: settings.ok().and_then(|settings| settings.ack_timeout()),
             turn,
-            counts,
+            depth,
         }),
         (Err(error), Some(turn)) => {
             turn.release().await;
@@ -113,15 +109,13 @@ pub async fn admit(
 pub async fn queue_type(session: &Session, queue: &str) -> Result<QueueType> {
     let name = short_name(queue)?;
     let probe = async {
-        let channel: Channel = session.channel().await?;
+        let channel = session.channel().await?;
         let mut arguments = FieldTable::default();
         let offset = AMQPValue::LongString("next".into());
         arguments.insert("x-stream-offset".into(), offset);
-        channel.basic_qos(1, BasicQosOptions::default()).await?;
-        let options = BasicConsumeOptions::default();
-        (channel.basic_consume(name, "".into(), options, arguments)).await
+        subscribe(&channel, name, "".into(), 1, Some(arguments)).await
     };
-    let Err(cause) = patiently(probe).await else {
+    let Err(cause) = probe.await else {
         return Err(stream_refusal(queue));
     };
     match reply(&cause) {
@@ -205,22 +199,5 @@ async fn await_turn(session: &Arc<Session>, queue: &str, leased: bool) -> Result
         }
         sleep(pause).await;
         pause = (pause * 2).min(Duration::from_millis(500));
-    }
-}
-
-/// The counts, once they have stopped rising and other readers have had time to leave: the locks
-/// of a killed reader are free a moment before its messages are back.
-async fn settled_counts(session: &Session, queue: &str, resuming: bool) -> Result<Counts> {
-    let gap = Duration::from_millis(if resuming { 500 } else { 20 });
-    let deadline = Instant::now() + SETTLE_LIMIT;
-    let mut counts = session.counts(queue).await?;
-    loop {
-        sleep(gap).await;
-        let earlier = std::mem::replace(&mut counts, session.counts(queue).await?);
-        // A trickle of new dead letters is no reason to wait.
-        let steady = counts.ready < earlier.ready + 8;
-        if steady && counts.consumers == 0 || Instant::now() > deadline {
-            return Ok(counts);
-        }
     }
 }

@@ -23,6 +23,7 @@ const BLOCKS_PER_CHANNEL: u32 = 24;
 const QUIET: Duration = Duration::from_millis(250);
 /// How many quiet spells end a block when the queue is empty, and when it withholds messages.
 const SPELLS: (u32, u32) = (8, 40);
+const CLOSES_AT_ONCE: usize = 8;
 pub const RETURN_LIMIT: Duration = Duration::from_secs(2);
 
 /// Where a message is held. Ordered as the messages were taken.
@@ -50,7 +51,6 @@ struct Hold {
 struct State {
     holds: BTreeMap<u64, Hold>,
     blocks: u64,
-    spare: Option<Channel>,
     /// The last consumer of a look, left in place to show other readers that messages are held.
     flag: Option<(Channel, Consumer)>,
 }
@@ -82,11 +82,7 @@ impl Holds {
     pub async fn take(&self, count: u64, flag: bool) -> lapin::Result<Vec<(Place, Delivery)>> {
         let (hold, channel, mut consumer) = self.consume(count).await?;
         self.lower_flag().await?;
-        let (filled, ()) = tokio::join!(
-            self.fill(&channel, &mut consumer, count as usize),
-            self.open_spare(count)
-        );
-        let mut block = filled?;
+        let mut block = self.fill(&mut consumer, count as usize).await?;
         let whole = block.len() as u64 == count;
         if whole && flag {
             locked(&self.state).flag = Some((channel, consumer));
@@ -119,7 +115,7 @@ impl Holds {
     }
 
     async fn consume(&self, count: u64) -> lapin::Result<(u64, Channel, Consumer)> {
-        let (block, current, spare) = {
+        let (block, current) = {
             let mut state = locked(&self.state);
             state.blocks += 1;
             let last = state.holds.iter_mut().next_back();
@@ -130,13 +126,11 @@ impl Holds {
                     hold.blocks += 1;
                     (id, hold.channel.clone())
                 });
-            let spare = state.spare.take_if(|_| current.is_none());
-            (state.blocks, current, spare)
+            (state.blocks, current)
         };
-        let (id, channel) = match (current, spare) {
-            (Some(current), _) => current,
-            (None, Some(spare)) => (block, spare),
-            (None, None) => (block, self.session.channel().await?),
+        let (id, channel) = match current {
+            Some(current) => current,
+            None => (block, self.session.channel().await?),
         };
         (locked(&self.state).holds.entry(id)).or_insert_with(|| Hold {
             channel: channel.clone(),
@@ -149,21 +143,11 @@ impl Holds {
         });
         // A closing channel returns its consumers' messages in the order of their tags.
         let tag = format!("dlq-{block:012}").into();
-        let (queue, options) = (self.queue.clone(), BasicConsumeOptions::default());
-        let ((), consumer) = patiently(futures::future::try_join(
-            channel.basic_qos(count as u16, BasicQosOptions::default()),
-            channel.basic_consume(queue, tag, options, FieldTable::default()),
-        ))
-        .await?;
+        let consumer = subscribe(&channel, self.queue.clone(), tag, count as u16, None).await?;
         Ok((id, channel, consumer))
     }
 
-    async fn fill(
-        &self,
-        channel: &Channel,
-        consumer: &mut Consumer,
-        count: usize,
-    ) -> lapin::Result<Vec<Delivery>> {
+    async fn fill(&self, consumer: &mut Consumer, count: usize) -> lapin::Result<Vec<Delivery>> {
         let mut block = Vec::with_capacity(count);
         let mut spells = 0;
         while block.len() < count {
@@ -174,12 +158,12 @@ impl Holds {
                 }
                 Ok(None) => {
                     // Cancelled by the broker; this fails with the cause if the queue is gone.
-                    count_on(channel, &self.queue).await?;
+                    self.session.find(&self.queue).await?;
                     break;
                 }
                 Err(_) => {
                     spells += 1;
-                    let empty = count_on(channel, &self.queue).await?.ready == 0;
+                    let empty = self.session.find(&self.queue).await?.ready == 0;
                     if spells >= if empty { SPELLS.0 } else { SPELLS.1 } {
                         break;
                     }
@@ -187,14 +171,6 @@ impl Holds {
             }
         }
         Ok(block)
-    }
-
-    /// Opens the next channel while a large block is arriving, to save a round trip.
-    async fn open_spare(&self, count: u64) {
-        if count > PER_CHANNEL / 4 && locked(&self.state).spare.is_none() {
-            let spare = self.session.channel().await.ok();
-            locked(&self.state).spare = spare;
-        }
     }
 
     pub async fn lower_flag(&self) -> lapin::Result<()> {
@@ -314,22 +290,33 @@ impl Holds {
             .into_values()
             .filter(|h| h.channel.status().connected());
         let mut holds: Vec<_> = open.collect();
-        if let (QueueType::Classic, [earlier @ .., _flagged]) = (self.kind, &mut holds[..]) {
+        // The flag comes down last.
+        let flagged = holds.split_off(holds.len().saturating_sub(flag.is_some().into()));
+        let classic = self.kind == QueueType::Classic;
+        if classic {
             // A classic queue sorts what it gets back, and does so faster newest first.
-            earlier.reverse();
+            holds.reverse();
         }
         // Scattered acknowledgements can keep the queue busy for a while.
         let acked = holds.iter().any(|hold| hold.acked_at.is_some());
         let mut patience = RETURN_LIMIT * if acked { 8 } else { 1 };
         let mut ready = None;
-        for hold in holds {
+        let at_once = if classic { CLOSES_AT_ONCE } else { 1 };
+        for wave in holds.chunks(at_once).chain(flagged.chunks(1)) {
+            let returned: u64 = wave.iter().map(|hold| hold.outstanding.len() as u64).sum();
+            let closes: Vec<_> = (wave.iter())
+                .map(|hold| patiently(hold.channel.close(200, "done".into())))
+                .collect();
+            if classic && returned == 0 {
+                try_join_all(closes).await?;
+                continue;
+            }
             let before = match ready {
-                Some(ready) if hold.acked_at.is_none() => ready,
-                _ => count_on(&hold.channel, &self.queue).await?.ready,
+                Some(ready) if classic || wave[0].acked_at.is_none() => ready,
+                _ => count_on(&wave[0].channel, &self.queue).await?.ready,
             };
-            patiently(hold.channel.close(200, "done".into())).await?;
+            try_join_all(closes).await?;
             // A channel's consumers give theirs back one by one; a few may expire on the way.
-            let returned = hold.outstanding.len() as u64;
             let expected = before + returned - returned / 100;
             ready = Some(self.await_ready(expected, patience).await?);
             if ready < Some(expected) {
@@ -352,6 +339,22 @@ impl Holds {
             sleep(Duration::from_millis(2)).await;
         }
     }
+}
+
+/// Adds a consumer that takes at most `prefetch` messages, in one round trip.
+pub async fn subscribe(
+    channel: &Channel,
+    queue: ShortString,
+    tag: ShortString,
+    prefetch: u16,
+    arguments: Option<FieldTable>,
+) -> lapin::Result<Consumer> {
+    let options = BasicConsumeOptions::default();
+    let both = futures::future::try_join(
+        channel.basic_qos(prefetch, BasicQosOptions::default()),
+        channel.basic_consume(queue, tag, options, arguments.unwrap_or_default()),
+    );
+    Ok(patiently(both).await?.1)
 }
 
 /// A consumer whose prefetch is used up can get nothing more, so there is no need to wait.

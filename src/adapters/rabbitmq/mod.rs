@@ -3,6 +3,8 @@
 mod admission;
 mod connect;
 mod convert;
+mod depth;
+mod gauge;
 mod hold;
 mod lease;
 mod management;
@@ -85,7 +87,13 @@ impl Broker for RabbitMq {
 
     async fn lease(&self, queue: &str, claim: &Claim) -> Result<Arc<dyn Lease>> {
         let lease = lease::RabbitLease::take(&self.roads, queue, claim);
-        Ok(Arc::new(lease.await?))
+        // Its answer is kept for the publisher, which is asked for next.
+        let early_check = async {
+            if claim.action != "discard" {
+                let _ = publish::check_publishing(&self.session).await;
+            }
+        };
+        Ok(Arc::new(tokio::join!(lease, early_check).0?))
     }
 
     async fn holder(&self, queue: &str) -> Result<Option<Holder>> {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::convert::died_at;
+use super::depth::other_consumers;
 use super::hold::Place;
 use super::lease::Exclusive;
 use super::reader::{Reader, Taken};
@@ -153,9 +154,14 @@ impl Pass {
         if let Some(end) = &self.progress.end {
             return Ok(end.clone());
         }
-        let counts = self.reader.session.counts(&self.reader.queue).await?;
-        if self.turn.is_none() && counts.consumers > self.reader.holds.consumers() {
-            self.progress.doubt = Some(other_consumers(&self.reader.queue));
+        let Reader {
+            session,
+            queue,
+            holds,
+            ..
+        } = &self.reader;
+        if self.turn.is_none() && session.counts(queue).await?.consumers > holds.consumers() {
+            self.progress.doubt = Some(other_consumers(queue));
         }
         let end = (self.progress.doubt.clone()).map_or(Coverage::Complete, Coverage::Partial);
         Ok(self.progress.end.insert(end).clone())
@@ -282,8 +288,4 @@ impl Pass {
             .for_each(|receipt| known.forget(receipt));
         Ok(())
     }
-}
-
-pub fn other_consumers(queue: &str) -> String {
-    format!("{queue} has another consumer, and messages that it holds cannot be seen")
 }

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::convert::deaths;
+use super::gauge::{Gauge, load};
 use super::management::{Management, QueueSettings};
 use super::publish::check_publishing;
 use super::routing::Exchanges;
-use super::session::Counts;
 use super::target::{Capacity, Roads};
-use crate::broker::{Concern, Finding, Load, Purpose, Route, TargetInfo};
+use crate::broker::{Concern, Finding, Purpose, Route, TargetInfo};
 use crate::error::{Kind, Result};
 use crate::message::Message;
 
@@ -27,6 +27,10 @@ pub struct Habits {
 }
 
 impl Habits {
+    pub fn parks_itself(&self) -> bool {
+        self.parks_itself.load(Relaxed)
+    }
+
     pub fn note(&self, message: &Message) {
         let mut deaths = deaths(message).peekable();
         if deaths
@@ -46,11 +50,17 @@ impl Habits {
 pub struct WayBack {
     exchange: String,
     exchanges: Exchanges,
+    /// Other queues behind it that keep what they get, where this run would not see it.
+    dead_ends: BTreeSet<String>,
 }
 
 impl WayBack {
     pub fn reach<'a>(&'a self, key: &'a str) -> BTreeSet<&'a str> {
         self.exchanges.reach(&self.exchange, Some(key))
+    }
+
+    pub fn leads_nowhere(&self, reached: &BTreeSet<&str>) -> bool {
+        reached.iter().all(|queue| self.dead_ends.contains(*queue))
     }
 }
 
@@ -59,28 +69,24 @@ pub struct Examination {
     pub info: TargetInfo,
     pub capacity: Option<Capacity>,
     pub way_back: Option<WayBack>,
+    pub gauge: Option<Gauge>,
     /// Nothing can be published to it now.
     pub closed: bool,
 }
 
-impl From<Counts> for Load {
-    /// The management API's count of unacknowledged messages is seconds old, so it is not used.
-    fn from(counts: Counts) -> Self {
-        Self {
-            waiting: Some(counts.ready),
-            in_progress: None,
-            consumers: Some(counts.consumers),
-        }
-    }
-}
-
 pub async fn examine(roads: &Roads, queue: &str, route: &Route) -> Result<Examination> {
     let (session, target) = (&roads.session, route.target.as_str());
-    let (counts, publishing, settings) = tokio::join!(
+    let api = &session.management;
+    let (counts, publishing, settings, mut reading) = tokio::join!(
         session.counts(target),
         check_publishing(session),
-        session.management.queue(target),
+        api.queue(target),
+        Gauge::choose(api, target),
     );
+    if reading.is_err() && settings.is_ok() && session.major == 3 {
+        // The settings waited for a new queue's first statistics.
+        reading = Gauge::choose(api, target).await;
+    }
     let mut found = Examination::default();
     if let Err(error) = publishing {
         let (concern, next) = match error.kind {
@@ -95,7 +101,7 @@ pub async fn examine(roads: &Roads, queue: &str, route: &Route) -> Result<Examin
         found.closed = true;
     }
     match counts {
-        Ok(counts) => found.info.load = counts.into(),
+        Ok(counts) => found.info.load = load(counts, reading.as_ref().ok().copied()),
         Err(error) if error.kind == Kind::Missing => {
             let text = format!(
                 "messages for {target} are unroutable: {error}; create it, or name another with --to"
@@ -104,6 +110,17 @@ pub async fn examine(roads: &Roads, queue: &str, route: &Route) -> Result<Examin
             return Ok(found);
         }
         Err(error) => found.add(Concern::Warning, error.message),
+    }
+    match reading {
+        Ok((gauge, _)) => found.gauge = Some(gauge),
+        Err(error) if route.purpose == Purpose::Replay => found.add(
+            Concern::Warning,
+            format!(
+                "a consumer of {target} that hangs would look like one that is done, so what is \
+                 sent stays unverified: {error}"
+            ),
+        ),
+        Err(_) => {}
     }
     let checked = match settings {
         Ok(settings) => {
@@ -178,7 +195,7 @@ impl Examination {
     ) -> Result<()> {
         let (api, target) = (&roads.session.management, &settings.name);
         let Some(exchange) = settings.dead_letter_exchange() else {
-            let concern = match roads.habits.parks_itself.load(Relaxed) {
+            let concern = match roads.habits.parks_itself() {
                 true => Concern::Warning,
                 false => Concern::Unhealthy,
             };
@@ -195,9 +212,10 @@ impl Examination {
         let reached = exchanges.reach(exchange, key);
         let others = reached.iter().copied().filter(|name| *name != queue);
         let others = Vec::from_iter(others.take(RETRY_QUEUES));
-        let (existing, delay) = examine_onward(api, &others).await?;
+        let onward = examine_onward(api, &others).await?;
+        let delay = onward.iter().filter_map(retry_delay).max();
         self.info.retry_cycle = delay.map(|delay| delay * roads.habits.rounds.load(Relaxed).max(1));
-        if !reached.contains(queue) && existing == 0 {
+        if !reached.contains(queue) && onward.is_empty() {
             let concern = if hidden {
                 Concern::Warning
             } else {
@@ -214,29 +232,32 @@ impl Examination {
             self.info.fails_to = others.iter().map(|name| (*name).into()).collect();
         }
         if key.is_none() && !hidden {
+            // A queue that the exchange never reaches, such as a quarantine, was warned of above.
+            let dead_ends = (onward.into_iter())
+                .filter(|other| reached.contains(queue) && retry_delay(other).is_none())
+                .map(|other| other.name)
+                .collect();
             let exchange = exchange.to_owned();
             self.way_back = Some(WayBack {
                 exchange,
                 exchanges,
+                dead_ends,
             });
         }
         Ok(())
     }
 }
 
-/// How many of these queues exist, and the longest that one delays a message before a retry.
-async fn examine_onward(api: &Management, names: &[&str]) -> Result<(usize, Option<Duration>)> {
+/// Those of these queues that exist.
+async fn examine_onward(api: &Management, names: &[&str]) -> Result<Vec<QueueSettings>> {
     let fetches: Vec<_> = names.iter().map(|name| api.queue(name)).collect();
-    let (mut existing, mut delay) = (0, None);
-    for fetched in futures::future::join_all(fetches).await {
-        match fetched {
-            Err(error) if error.kind == Kind::Missing => {}
-            fetched => {
-                let settings = fetched?;
-                existing += 1;
-                delay = delay.max(settings.dead_letter_exchange().and(settings.ttl()));
-            }
-        }
-    }
-    Ok((existing, delay))
+    let fetched = futures::future::join_all(fetches).await.into_iter();
+    fetched
+        .filter(|fetched| !matches!(fetched, Err(error) if error.kind == Kind::Missing))
+        .collect()
+}
+
+/// How long this queue delays a message before a retry, if that is what it does.
+fn retry_delay(settings: &QueueSettings) -> Option<Duration> {
+    settings.dead_letter_exchange().and(settings.ttl())
 }

@@ -21,6 +21,8 @@ use crate::error::{Error, Result};
 use crate::message::{LetterHash, Message, Text, Value};
 
 pub const ALARM: &str = "RabbitMQ is blocking publishers, because of a memory or disk alarm";
+/// Several steps at the start of a command ask whether they can publish; one trial serves them.
+const TRIAL_HOLDS: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
 
 /// A channel for one destination, so that its troubles touch no other.
@@ -37,10 +39,9 @@ pub struct Lane {
 impl Lane {
     pub async fn open(session: &Session, target: &str) -> Result<Self> {
         let connection = session.publishing().await?;
-        let channel = confirming(&connection).await?;
         Ok(Self {
+            channel: confirming(session, &connection).await?,
             connection,
-            channel: Arc::new(channel),
             target: target.into(),
             returned: Arc::default(),
             settled: ready(None).boxed().shared(),
@@ -176,11 +177,15 @@ pub fn address(message: &mut Message, exchange: &str, key: &str) {
     message.properties.set("routing_key", Value::text(key));
 }
 
-async fn confirming(connection: &lapin::Connection) -> Result<Channel> {
+async fn confirming(session: &Session, connection: &lapin::Connection) -> Result<Arc<Channel>> {
+    let tried = locked(&session.tried_channel).take();
     let open = async {
+        if let Some(channel) = tried.filter(|channel| channel.status().connected()) {
+            return Ok(channel);
+        }
         let channel = connection.create_channel().await?;
         (channel.confirm_select(ConfirmSelectOptions::default())).await?;
-        Ok(channel)
+        Ok(Arc::new(channel))
     };
     (unless_blocked(connection, open).await?).map_err(|cause| failure("cannot publish", &cause))
 }
@@ -209,7 +214,7 @@ pub async fn rehearse(
     mut message: Message,
 ) -> Result<lapin::Result<()>> {
     let connection = session.publishing().await?;
-    let channel = Arc::new(confirming(&connection).await?);
+    let channel = confirming(session, &connection).await?;
     let nowhere = own_name("nowhere", &format!("{:x}", fastrand::u128(..)));
     address(&mut message, exchange, nowhere.as_str());
     let publish = publish(&channel, &message, false, properties_room(&connection));
@@ -217,15 +222,22 @@ pub async fn rehearse(
     // An alarm lets the first publish through, and blocks whatever follows it.
     let answered = async {
         publish.await?;
-        channel.basic_qos(1, BasicQosOptions::default()).await
+        channel.basic_qos(1, BasicQosOptions::default()).await?;
+        *locked(&session.tried_channel) = Some(channel.clone());
+        Ok(())
     };
     unless_blocked(&connection, answered).await
 }
 
 /// Fails if this login may not publish (`Kind::Denied`), or nobody can now (`Kind::Refused`).
 pub async fn check_publishing(session: &Session) -> Result<()> {
-    (rehearse(session, "", Message::default()).await?)
-        .map_err(|cause| failure("cannot write to the default exchange", &cause))
+    let mut tried = session.could_publish.lock().await;
+    if tried.is_none_or(|at| at.elapsed() > TRIAL_HOLDS) {
+        (rehearse(session, "", Message::default()).await?)
+            .map_err(|cause| failure("cannot write to the default exchange", &cause))?;
+        *tried = Some(Instant::now());
+    }
+    Ok(())
 }
 
 pub struct RabbitPublisher {

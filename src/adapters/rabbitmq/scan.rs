@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::admission::admit;
 use super::hold::Holds;
-use super::pass::{Pass, Progress, Receipts, other_consumers};
+use super::pass::{Pass, Progress, Receipts};
 use super::publish::check_publishing;
 use super::reader::Reader;
 use super::rotate::Rotation;
@@ -93,14 +93,14 @@ impl RabbitScan {
         reader.delivery_limit = admission.delivery_limit;
         let boundary = options.boundary.as_ref().and_then(|at| at.parse().ok());
         let mut progress = Progress::default();
-        progress.doubt = (admission.counts.consumers > 0).then(|| other_consumers(queue));
+        progress.doubt = admission.depth.doubt;
         let mut pass = Pass {
             reader,
             roads: roads.clone(),
             receipts: Arc::default(),
             turn: admission.turn,
             rotation: None,
-            depth: admission.counts.ready,
+            depth: admission.depth.ready,
             began: boundary.unwrap_or_else(Timestamp::now),
             hold_time: admission
                 .ack_timeout

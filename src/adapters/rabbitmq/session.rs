@@ -7,10 +7,10 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use lapin::options::QueueDeclareOptions;
+use lapin::options::{BasicQosOptions, QueueDeclareOptions};
 use lapin::types::{FieldTable, ShortString};
 use lapin::{Channel, ErrorKind};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::connect::Endpoint;
 use super::management::Management;
@@ -25,18 +25,26 @@ pub const NOT_ALLOWED: u16 = 530;
 /// How long the broker may take over one request.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const GOODBYE_LIMIT: Duration = Duration::from_secs(2);
+/// Opened ahead of need, so that no request waits a round trip for one.
+const SPARE_CHANNELS: usize = 3;
+/// A quorum queue that takes longer over a count is reported as empty and without consumers.
+const COUNT_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub struct Session {
-    pub reading: lapin::Connection,
+    pub reading: Arc<lapin::Connection>,
     pub management: Management,
     pub major: u32,
     /// The exclusive queues that this connection owns, which the broker would let it take twice.
     pub owned: Mutex<HashSet<ShortString>>,
     /// The run that took the latest lease.
     pub run: Mutex<Option<String>>,
+    /// When the broker last took a trial publish.
+    pub could_publish: tokio::sync::Mutex<Option<Instant>>,
+    /// The channel of that trial, which the first real publish can use.
+    pub tried_channel: Mutex<Option<Arc<Channel>>>,
     endpoint: Endpoint,
     publishing: tokio::sync::Mutex<Option<Arc<lapin::Connection>>>,
-    idle_channels: Mutex<Vec<Channel>>,
+    idle_channels: Arc<Mutex<Vec<Channel>>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,16 +59,20 @@ impl Session {
         let mut endpoint = Endpoint::new(settings)?;
         let first = endpoint.connect("reading").await?;
         endpoint.nodes.sort_by_key(|node| *node != first.node);
-        Ok(Self {
+        let session = Self {
             management: Management::new(settings, &first.node, &endpoint.tls, first.major)?,
-            reading: first.connection,
+            reading: Arc::new(first.connection),
             major: first.major,
             owned: Mutex::default(),
             run: Mutex::default(),
+            could_publish: tokio::sync::Mutex::default(),
+            tried_channel: Mutex::default(),
             endpoint,
             publishing: tokio::sync::Mutex::default(),
-            idle_channels: Mutex::default(),
-        })
+            idle_channels: Arc::default(),
+        };
+        (0..SPARE_CHANNELS).for_each(|_| session.open_spare());
+        Ok(session)
     }
 
     pub async fn publishing(&self) -> Result<Arc<lapin::Connection>> {
@@ -72,8 +84,26 @@ impl Session {
         Ok(slot.insert(Arc::new(fresh)).clone())
     }
 
+    fn open_spare(&self) {
+        let (reading, idle) = (self.reading.clone(), self.idle_channels.clone());
+        tokio::spawn(async move {
+            let opened = patiently(reading.create_channel()).await;
+            locked(&idle).extend(opened);
+        });
+    }
+
+    async fn idle_channel(&self) -> lapin::Result<Channel> {
+        let idle = locked(&self.idle_channels).pop();
+        match idle {
+            Some(channel) => Ok(channel),
+            None => patiently(self.reading.create_channel()).await,
+        }
+    }
+
+    /// One to keep, on which nothing was ever delivered.
     pub async fn channel(&self) -> lapin::Result<Channel> {
-        patiently(self.reading.create_channel()).await
+        self.open_spare();
+        self.idle_channel().await
     }
 
     /// Makes a request on a channel of its own, since any refusal closes the channel.
@@ -81,20 +111,31 @@ impl Session {
     where
         F: Future<Output = lapin::Result<T>>,
     {
-        let idle = locked(&self.idle_channels).pop();
-        let channel = match idle {
-            Some(channel) => channel,
-            None => self.channel().await?,
-        };
-        let answer = patiently(request(channel.clone())).await?;
+        let channel = self.idle_channel().await?;
+        let answer = patiently(request(channel.clone())).await;
+        let answer = answer.inspect_err(|_| self.open_spare())?;
         locked(&self.idle_channels).push(channel);
         Ok(answer)
     }
 
     /// The broker's own answer, for callers to whom a refusal means something.
     pub async fn find(&self, queue: &ShortString) -> lapin::Result<Counts> {
-        self.request(|channel| async move { count_on(&channel, queue).await })
-            .await
+        self.request(|channel| async move {
+            loop {
+                let asked = Instant::now();
+                let counts = count_on(&channel, queue).await?;
+                let took = asked.elapsed();
+                if counts.ready + counts.consumers > 0 || took < COUNT_TIMEOUT {
+                    return Ok(counts);
+                }
+                // It may only be the link that is slow. The queue has no part in this request.
+                channel.basic_qos(1, BasicQosOptions::default()).await?;
+                if took < asked.elapsed() - took + COUNT_TIMEOUT / 2 {
+                    return Ok(counts);
+                }
+            }
+        })
+        .await
     }
 
     pub async fn counts(&self, queue: &str) -> Result<Counts> {
@@ -111,7 +152,7 @@ impl Session {
 
     pub async fn close(&self) {
         let publishing = self.publishing.lock().await.take();
-        let goodbyes = [Some(&self.reading), publishing.as_deref()]
+        let goodbyes = [Some(&self.reading), publishing.as_ref()]
             .into_iter()
             .flatten()
             .filter(|connection| !connection.status().blocked())

@@ -13,6 +13,7 @@ use lapin::types::{FieldTable, ShortString};
 use lapin::{Channel, ExchangeKind};
 
 use super::convert;
+use super::gauge::{Gauge, load};
 use super::preflight::{Examination, Habits, WayBack, examine};
 use super::publish::{UNSENDABLE, address, properties_room, rehearse};
 use super::rotate::USER_ID_HEADER;
@@ -167,11 +168,12 @@ pub struct RabbitTarget {
     name: Text,
     info: TargetInfo,
     way_back: Option<WayBack>,
+    gauge: Option<Gauge>,
     /// Preflight refuses every message, so there is nothing to try out.
     closed: bool,
     fanout: ShortString,
     fanout_allowed: tokio::sync::OnceCell<bool>,
-    /// By routing key: the road, and whether a second failure would vanish.
+    /// By routing key: the road, and whether a second failure would not come back.
     keys: Mutex<HashMap<Text, (Road, bool)>>,
 }
 
@@ -181,6 +183,7 @@ impl RabbitTarget {
             info,
             capacity,
             way_back,
+            gauge,
             closed,
         } = examine(roads, queue, route).await?;
         if let Some(capacity) = capacity {
@@ -191,6 +194,7 @@ impl RabbitTarget {
             name: route.target.clone(),
             info,
             way_back,
+            gauge,
             closed,
             fanout: own_name("route", &format!("{queue}.to.{}", route.target)),
             fanout_allowed: tokio::sync::OnceCell::new(),
@@ -214,13 +218,17 @@ impl RabbitTarget {
         // The BCC key is used again at the next dead-lettering, where it may match other bindings.
         let reach = |key| self.way_back.as_ref().map(|way| way.reach(key));
         let (by_key, by_name) = (reach(key), reach(&self.name));
-        let key_leads_nowhere = by_key.as_ref().is_some_and(|queues| queues.is_empty());
-        let name_leads_nowhere = by_name.as_ref().is_some_and(|queues| queues.is_empty());
+        let [key_leads_nowhere, name_leads_nowhere] = [&by_key, &by_name].map(|reached| {
+            let known = self.way_back.as_ref().zip(reached.as_ref());
+            known.is_some_and(|(way, queues)| way.leads_nowhere(queues))
+        });
         let strays = by_name
             .zip(by_key)
             .is_some_and(|(name, key)| !name.is_subset(&key));
         if key == self.name {
-            return Ok((Road::Bcc, key_leads_nowhere));
+            let road = (Road::Bcc, key_leads_nowhere);
+            locked(&self.keys).insert(key.into(), road);
+            return Ok(road);
         }
         let prefer_fanout = match key_leads_nowhere {
             true if !name_leads_nowhere => false,
@@ -302,7 +310,16 @@ impl Target for RabbitTarget {
     }
 
     async fn load(&self) -> Result<Load> {
-        Ok(self.roads.session.counts(&self.name).await?.into())
+        let session = &self.roads.session;
+        let reading = async {
+            let Some(gauge) = self.gauge else {
+                return Ok(None);
+            };
+            let totals = gauge.read(&session.management, &self.name).await?;
+            Ok(Some((gauge, totals)))
+        };
+        let (counts, reading) = tokio::try_join!(session.counts(&self.name), reading)?;
+        Ok(load(counts, reading))
     }
 
     async fn prepare(&self, outgoing: &mut Outgoing, consent: Consent) -> Result<Verdict> {
@@ -347,11 +364,15 @@ impl Target for RabbitTarget {
                 }
             }
             if vanishes {
-                verdict = Verdict::SendNoting(format!(
-                    "if it fails again, the dead-letter exchange of {} has no binding for its \
-                     routing key, and only the archive will have it",
+                let why = format!(
+                    "if rejected again it would vanish from sight, since the dead-letter exchange \
+                     of {} does not route its routing key back; add a binding for that key",
                     self.name
-                ));
+                );
+                verdict = match self.roads.habits.parks_itself() {
+                    true => Verdict::SendNoting(why),
+                    false => Verdict::SendUnguarded(why),
+                };
             }
         }
         let unsendable = self.unsendable(message).await?;

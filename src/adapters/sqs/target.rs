@@ -146,7 +146,7 @@ fn load(counters: Counters) -> Load {
     Load {
         waiting: Some(counters.visible + counters.delayed),
         in_progress: Some(counters.in_flight),
-        consumers: None,
+        ..Load::default()
     }
 }
 

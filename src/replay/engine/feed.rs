@@ -117,7 +117,8 @@ impl Session<'_> {
                 || refusal(&|found| preflight.of_route(intake.routes.get(route), share, found));
             why.clone_from(late.routes.entry(route).or_insert_with(check));
         }
-        if let Some(why) = why {
+        let hazard = (candidate.hazard.as_deref()).filter(|_| preflight.limits.guard.is_some());
+        if let Some(why) = why.or(hazard.map(str::to_owned)) {
             candidate.step = Step::Leave(why);
             if intake.routes.keep_order() {
                 self.state.lock().holds.hold(candidate.key, candidate.place);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::cleared::Cleared;
 use super::{BLIND, STALE};
 use crate::broker::Load;
 use crate::journal::run::Seqs;
@@ -24,13 +25,16 @@ pub struct Lane {
     /// Confirmed and not yet judged, oldest first; `judged` came before them.
     watched: VecDeque<(u64, Instant)>,
     judged: u64,
-    /// How many of ours a consumer has taken, and how many of those it has finished.
+    /// How many of ours a consumer has taken, and how many of those it seems to have finished.
     taken: u64,
     finished: u64,
-    most_finished: u64,
+    /// The pace follows `finished`. Verdicts wait for the part of it that `cleared` bears out.
+    proven: u64,
+    most_proven: u64,
+    cleared: Cleared,
     /// The most messages seen in progress that cannot have been ours.
     others: u64,
-    finished_over_time: VecDeque<(Instant, u64)>,
+    proven_over_time: VecDeque<(Instant, u64)>,
     /// How many messages of anyone's have left the target, which shows progress on a target that
     /// live traffic never lets run empty.
     drained: u64,
@@ -52,9 +56,11 @@ impl Lane {
             judged: 0,
             taken: 0,
             finished: 0,
-            most_finished: 0,
+            proven: 0,
+            most_proven: 0,
+            cleared: Cleared::new(load.unfinished().map_or(0, |(count, _)| count)),
             others: load.in_progress.unwrap_or(0),
-            finished_over_time: VecDeque::new(),
+            proven_over_time: VecDeque::new(),
             drained: 0,
             milestones: VecDeque::new(),
             handed_at_last_look: 0,
@@ -90,9 +96,18 @@ impl Lane {
         }
     }
 
+    /// Whether the broker shows that a consumer is done with a message.
+    pub fn gives_verdicts(&self) -> bool {
+        self.latest.unfinished().is_some()
+    }
+
+    /// How many of ours were confirmed at least `lag` before `asked`.
+    fn landed(&self, asked: Instant, lag: Duration) -> u64 {
+        self.judged + self.watched.partition_point(|(_, at)| *at + lag <= asked) as u64
+    }
+
     pub fn observe(&mut self, asked: Instant, now: Instant, load: Load, lag: Duration) {
-        let landed =
-            self.judged + self.watched.partition_point(|(_, at)| *at + lag <= asked) as u64;
+        let landed = self.landed(asked, lag);
         match (self.latest.waiting, load.waiting) {
             (Some(_), None) => return,
             (_, None) => self.taken = landed,
@@ -108,10 +123,17 @@ impl Lane {
         };
         let busy = in_progress.saturating_sub(live);
         self.finished = self.taken.saturating_sub(busy);
-        if self.finished > self.most_finished {
-            (self.most_finished, self.progress_at) = (self.finished, now);
+        self.proven = match load.unfinished().filter(|_| load.in_progress.is_some()) {
+            Some((unfinished, age)) => {
+                let landed = self.landed(asked, lag + age);
+                (self.cleared.observe(landed, self.handed, unfinished)).min(self.finished)
+            }
+            None => self.finished,
+        };
+        if self.proven > self.most_proven {
+            (self.most_proven, self.progress_at) = (self.proven, now);
         }
-        self.finished_over_time.push_back((now, self.finished));
+        self.proven_over_time.push_back((now, self.proven));
         (self.latest, self.seen_at, self.handed_at_last_look) = (load, now, self.handed);
     }
 
@@ -139,18 +161,18 @@ impl Lane {
         }
     }
 
-    /// Ends the watch of messages that were finished a whole watch ago. On a target that shows
-    /// no backlog the watch ends too, but with no verdict.
+    /// Ends the watch of messages that were finished a whole watch ago. On a target that does not
+    /// show that, the watch ends too, but with no verdict.
     pub fn judge(&mut self, now: Instant, watch: Duration, resolved: &mut Seqs) {
-        while let Some(&(at, finished)) = self.finished_over_time.front()
+        while let Some(&(at, proven)) = self.proven_over_time.front()
             && at + watch <= now
         {
-            self.finished_over_time.pop_front();
-            while self.judged < finished.min(self.finished)
+            self.proven_over_time.pop_front();
+            while self.judged < proven.min(self.proven)
                 && let Some((seq, _)) = self.watched.pop_front()
             {
                 self.judged += 1;
-                if self.latest.waiting.is_some() {
+                if self.gives_verdicts() {
                     resolved.push(seq);
                 }
             }
@@ -170,7 +192,8 @@ impl Lane {
     }
 
     pub fn is_stalled(&self, now: Instant, limits: &GuardLimits) -> bool {
-        self.age_after(self.finished).min(now - self.progress_at) > limits.patience()
+        let age = (self.latest.unfinished()).map_or(Duration::ZERO, |(_, age)| age);
+        self.age_after(self.proven).min(now - self.progress_at) > limits.patience() + age
     }
 
     pub fn is_blind(&self, now: Instant) -> bool {
@@ -225,7 +248,7 @@ impl Lane {
                 "the consumer of {target} has finished nothing for {}, with a backlog of {} from this \
                  replay; if it is only slow, raise --max-latency",
                 Period(limits.patience()),
-                self.unfinished(),
+                self.handed.saturating_sub(self.proven),
             ));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod access;
 mod faults;
+mod holders;
 mod looking;
 mod raw;
 mod routing;

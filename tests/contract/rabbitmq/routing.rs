@@ -267,6 +267,29 @@ fn preflight_refuses_a_target_whose_failures_would_vanish() {
 }
 
 #[test]
+fn preflight_refuses_a_routing_key_that_has_no_way_back() {
+    let (host, _) = shop_with(1, "classic", &[]);
+    host.queue("elsewhere", "classic", &[]);
+    let path = format!("bindings/{}/e/dlx/q/dead/order.new", host.name);
+    manage(&host.brokers, "DELETE", &path, Value::Null).unwrap();
+    host.bind(("dlx", "direct"), "dead", "order.paid");
+    let (sandbox, worker) = (host.sandbox(), host.amqp());
+    let _consumer = worker.consume("orders", 1);
+    let refuses = || {
+        for command in ["dry-run dead --all", "replay dead --all --yes"] {
+            sandbox.dlq(command).exits(6).says("add a binding");
+        }
+        let unguarded = sandbox.dlq("dry-run dead --all --no-guard");
+        unguarded.ok().says("add a binding");
+    };
+    refuses();
+    host.bind(("dlx", "direct"), "elsewhere", "order.new");
+    refuses();
+    host.bind(("dlx", "direct"), "dead", "order.new");
+    sandbox.dlq("dry-run dead --all").ok().never_says("binding");
+}
+
+#[test]
 fn the_watch_allows_for_a_retry_loop() {
     let (host, _) = shop_with(1, "classic", &[]);
     let onward = |queue| {
