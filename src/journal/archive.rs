@@ -1,7 +1,7 @@
 //! Originals on disk: compressed, encrypted and synced by batch. Each session of an operation
 //! writes a segment of its own, so nothing is ever appended after a torn batch.
 
-mod codec;
+pub mod codec;
 mod read;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use super::{Output, Sandbox};
+use super::Sandbox;
 
 /// Moves the state folder to a file system with `$2` free pages, and back when the command ends.
 const ON_A_TINY_DISK: &str = r#"
@@ -56,9 +56,4 @@ pub fn with_room(sandbox: &Sandbox, command: &Command, pages: u64) -> Command {
         .arg(command.get_program())
         .args(command.get_args());
     wrapped
-}
-
-/// Whether the command named a full disk as its trouble.
-pub fn is_blamed(output: &Output) -> bool {
-    output.holds("No space left on device") || output.holds("File too large")
 }

@@ -327,8 +327,7 @@ impl Output {
         json_lines(&self.stdout)
     }
 
-    /// Whether stdout or stderr holds the text, in any case.
-    pub fn holds(&self, text: &str) -> bool {
+    fn holds(&self, text: &str) -> bool {
         // Prose is wrapped to the terminal's width.
         let unwrapped = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let text = text.to_lowercase();

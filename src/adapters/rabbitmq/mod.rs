@@ -2,7 +2,7 @@
 
 mod admission;
 mod connect;
-mod convert;
+pub mod convert;
 mod depth;
 mod gauge;
 mod hold;

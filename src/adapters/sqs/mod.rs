@@ -1,6 +1,6 @@
 //! Amazon SQS, standard and FIFO. `docs/sqs.md` states what it guarantees.
 
-mod address;
+pub mod address;
 mod board;
 mod call;
 mod census;

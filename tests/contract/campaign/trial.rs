@@ -176,8 +176,12 @@ impl<'a> Trial<'a> {
                 _ => disk::with_room(&self.operator.sandbox, &command, (share * 10.0) as u64),
             };
             let output = Running::start(command).wait();
-            assert!(output.code == 0 || disk::is_blamed(&output), "{output}");
-            return (output.code != 0).then_some(output);
+            return match (output.code, fault) {
+                (0, _) => None,
+                (_, Fault::FullDisk) => Some(output.says("No space left on device")),
+                // The limit can cut the error message too.
+                _ => Some(output),
+            };
         }
         let (at, began) = (self.proxy.requests() + at, Instant::now());
         let mut running = self.operator.start(&self.line);
