@@ -1,6 +1,7 @@
 //! jq expressions, compiled once and run within limits. They reach neither the environment nor
 //! any file.
 
+mod last_resort;
 mod limits;
 
 use std::sync::Arc;

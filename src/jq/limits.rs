@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::last_resort::guarded;
 use crate::error::{Doing, Error, Exit, Result};
 
 /// Time is counted in ticks, so a process that was suspended is not charged for it.
@@ -97,7 +98,7 @@ impl Limits {
                 stack_start: stack_position(),
             };
             counter.fetch_add(1, Relaxed);
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(&run)));
+            let outcome = guarded(|| panic::catch_unwind(AssertUnwindSafe(|| work(&run))));
             counter.fetch_add(1, Relaxed);
             outcome
         });
@@ -141,7 +142,8 @@ fn watch(limits: &Weak<Limits>) {
                 let _ = limits.exceeded.set(TOO_LONG);
             }
             if grown > 3 * MAX_MEMORY || seen.ticks > MAX_TICKS + GRACE_TICKS {
-                eprintln!("error: {}, and had to be ended by force", limits.error());
+                let error = limits.error();
+                eprintln!("error: {error}, and had to be ended by force; no message is lost");
                 std::process::exit(Exit::FAILED.0.into());
             }
         }

@@ -11,4 +11,5 @@ mod docs;
 mod edges;
 mod generated;
 mod terminal;
+mod undo;
 mod watch;

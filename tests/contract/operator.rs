@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::support::rigs::Kind;
-use crate::support::{Letter, Output, Rig, Running, Sandbox, disk, sorted_ids, wait_until};
+use crate::support::{Letter, Output, Rig, Running, Sandbox, ration, sorted_ids, wait_until};
 
 /// A replay with nothing to wait for.
 pub const BULK: &str = "--no-guard --rate max --yes";
@@ -41,7 +41,7 @@ impl<'a> Operator<'a> {
 
     /// As `start`, on a disk where no file can grow past `room` bytes.
     pub fn start_with_room(&self, line: &str, room: u64) -> Running {
-        Running::start(disk::with_file_limit(self.command(line), room))
+        Running::start(ration::with_file_limit(self.command(line), room))
     }
 
     #[track_caller]

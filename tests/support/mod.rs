@@ -3,11 +3,12 @@
 // Each test binary uses a different part.
 #![allow(dead_code, unused_imports)]
 
+pub mod arbitrary;
 mod brokers;
 mod consumer;
-pub mod disk;
 mod letter;
 mod proxy;
+pub mod ration;
 pub mod rigs;
 mod sandbox;
 

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -258,6 +258,24 @@ impl Running {
             std::thread::sleep(Duration::from_millis(10));
         }
         let status = self.child.wait().unwrap();
+        self.output(status)
+    }
+
+    /// As `wait`, with the most memory that the process held.
+    pub fn wait_with_peak_mib(self) -> (Output, i64) {
+        let (pid, mut status) = (self.child.id().try_into().unwrap(), 0);
+        // SAFETY: `rusage` is plain integers.
+        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+        super::wait_until(&format!("{} has ended", self.line), || {
+            // SAFETY: it writes only to what it is given.
+            unsafe { libc::wait4(pid, &raw mut status, libc::WNOHANG, &raw mut usage) == pid }
+        });
+        let output = self.output(ExitStatus::from_raw(status));
+        let unit = if cfg!(target_os = "macos") { 20 } else { 10 };
+        (output, usage.ru_maxrss >> unit)
+    }
+
+    fn output(&self, status: ExitStatus) -> Output {
         Output {
             code: status.code().unwrap_or_else(|| -status.signal().unwrap()),
             stdout: text_of(&self.stdout),
@@ -269,8 +287,11 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        // An error means that it was reaped, and that its ID may be another's by now.
+        if let Ok(None) = self.child.try_wait() {
+            let _ = self.child.kill();
+            let _ = self.child.wait();
+        }
     }
 }
 

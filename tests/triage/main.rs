@@ -1,5 +1,7 @@
 //! Reading, undoing and grouping dead letters, through the library. No broker is needed.
 
+#[path = "../support/arbitrary.rs"]
+mod arbitrary;
 mod cases;
 mod grouping;
 mod house;

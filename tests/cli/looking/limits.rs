@@ -1,28 +1,24 @@
-use std::fmt::Write;
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{bytes, column, gzip, queue_of, rejected, rows};
-use crate::support::{Rig, Sandbox};
+use crate::support::{Output, Rig, Running, Sandbox, ration, sorted_ids};
 
-/// Runs a command, with stdout in the file `output`, and gives its peak memory in MiB.
-fn peak_of(sandbox: &Sandbox, line: &str) -> i64 {
-    let mut command = sandbox.command(&shlex::split(line).unwrap());
-    let output = std::fs::File::create(sandbox.path().join("output")).unwrap();
-    let pid = command
-        .stdout(output)
-        .spawn()
-        .map(|child| child.id())
-        .unwrap();
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, and `wait4` writes only to what it is given.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::wait4(pid.try_into().unwrap(), &raw mut status, 0, &raw mut usage);
-        usage
-    };
-    assert_eq!(status, 0, "{line}");
-    usage.ru_maxrss >> if cfg!(target_os = "macos") { 20 } else { 10 }
+const REPLAY: &str = "replay orders.dlq --all --no-guard --rate max --yes";
+/// Of processor time, which a busy machine does not stretch.
+const MOST_SECONDS: u64 = 200;
+
+/// Runs a command under the cap on time, and asserts that it stayed within `most_mib` of memory.
+#[track_caller]
+fn capped(sandbox: &Sandbox, line: &str, most_mib: i64) -> Output {
+    let command = sandbox.command(&shlex::split(line).unwrap());
+    let running = Running::start(ration::with_time_limit(command, MOST_SECONDS));
+    let (output, peak) = running.wait_with_peak_mib();
+    assert!(peak < most_mib, "{peak} MiB: {output}");
+    output
 }
 
 #[test]
@@ -41,8 +37,7 @@ fn outsized_bodies_cost_bounded_memory_and_can_still_be_replayed() {
         "group orders.dlq --by shape",
         "inspect orders.dlq --where . --grep .",
     ] {
-        let peak = peak_of(&sandbox, look);
-        assert!(peak < 256, "{look} took {peak} MiB");
+        capped(&sandbox, look, 256).ok();
     }
     assert_eq!(
         column(&rows(&sandbox, ""), "body"),
@@ -53,9 +48,7 @@ fn outsized_bodies_cost_bounded_memory_and_can_still_be_replayed() {
             "<not decoded: a number of more than 1,000 digits>",
         ])
     );
-    sandbox
-        .dlq("replay orders.dlq --all --no-guard --rate max --yes")
-        .ok();
+    capped(&sandbox, REPLAY, 256).ok();
     let sent: Vec<_> = rig
         .drain("orders")
         .into_iter()
@@ -83,10 +76,9 @@ fn distinct_errors(count: u64) {
         .unwrap();
     }
     std::fs::write(rig.file("orders.dlq"), text).unwrap();
-    let peak = peak_of(&sandbox, "group orders.dlq --format json");
-    assert!(peak < 256, "{peak} MiB");
-    let report = std::fs::read(sandbox.path().join("output")).unwrap();
-    let report: Value = serde_json::from_slice(&report).unwrap();
+    let report = capped(&sandbox, "group orders.dlq --format json", 256)
+        .ok()
+        .json();
     let groups = report["groups"].as_array().unwrap();
     let grouped: u64 = groups
         .iter()
@@ -112,15 +104,65 @@ fn a_million_distinct_errors_cost_bounded_memory() {
 }
 
 #[test]
+fn a_line_past_the_size_limit_is_refused() {
+    let (rig, sandbox) = queue_of(&[rejected("a", 0, "{}")]);
+    let mut file = File::options()
+        .append(true)
+        .open(rig.file("orders.dlq"))
+        .unwrap();
+    file.write_all(br#"{"body":""#).unwrap();
+    // Sparse, so that it takes no room.
+    file.set_len(4 << 30).unwrap();
+    for command in ["group orders.dlq", REPLAY] {
+        capped(&sandbox, command, 768)
+            .exits(1)
+            .says("line 2")
+            .says("limit of 256 MiB");
+    }
+    assert_eq!(rig.depth("orders"), 0);
+}
+
+#[test]
+fn a_header_is_read_up_to_the_nesting_limit_and_refused_past_it() {
+    let (rig, sandbox) = queue_of(&[]);
+    let nested = |depth| {
+        let (open, close) = ("[".repeat(depth), "]".repeat(depth));
+        let line = format!(r#"{{"body":"","headers":[["deep",{open}1{close}]]}}"#);
+        std::fs::write(rig.file("orders.dlq"), line).unwrap();
+    };
+    nested(250);
+    capped(&sandbox, "inspect orders.dlq --reveal --format json", 256).ok();
+    capped(&sandbox, "discard orders.dlq --all --why deep --yes", 256).ok();
+    nested(1_000_000);
+    capped(&sandbox, "group orders.dlq", 256)
+        .exits(1)
+        .says("nested");
+}
+
+#[test]
 fn a_filter_that_runs_away_is_ended() {
-    let (_rig, sandbox) = queue_of(&[rejected("a", 0, "{}"), rejected("b", 0, "{}")]);
+    let (_rig, sandbox) = queue_of(&[rejected("a", 0, "{}")]);
+    // Which limit a greedy one meets first depends on the machine's speed.
+    let any_limit = "on one message";
     for (filter, limit) in [
         ("last(range(infinite))", "more than 5 seconds"),
-        ("def f: 1 + f; f", "recursed too deeply"),
-        ("\"x\" | until(false; . + .)", "of memory"),
-        ("\"x\" * 3000000000", "of memory"),
+        ("def f: 1 + f; f", any_limit),
+        (r#""x" | until(false; . + .)"#, any_limit),
+        (r#""x" * 3000000000"#, any_limit),
+        (r#""x" * 4000000000000000000"#, any_limit),
+        (r#""[" * 30000000 | fromjson"#, any_limit),
     ] {
-        let output = sandbox.run(&["group", "orders.dlq", "--where", filter]);
-        output.exits(1).says("--where").says(limit);
+        let line = format!("group orders.dlq --where '{filter}'");
+        // Far above the limit, since a timer enforces that.
+        capped(&sandbox, &line, 4096).exits(1).says(limit);
     }
+}
+
+#[test]
+fn an_edit_that_is_ended_by_force_costs_no_message() {
+    let (rig, sandbox) = queue_of(&[rejected("a", 0, "{}"), rejected("b", 0, "{}")]);
+    let line = format!(r#"{REPLAY} --edit '.a = ("[" * 30000000 | fromjson)'"#);
+    capped(&sandbox, &line, 4096).says("on one message");
+    sandbox.dlq(REPLAY).ok();
+    assert_eq!(sorted_ids(&rig.drain("orders")), ["a", "b"]);
 }

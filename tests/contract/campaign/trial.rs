@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::operator::{Operator, ids_of, quarantine_of, take_pending, text};
-use crate::support::disk;
+use crate::support::ration;
 use crate::support::{
     Letter, Output, PATIENCE, PrivateBroker, Proxy, Rig, Running, Sandbox, letters, sorted_ids,
     wait_until,
@@ -172,8 +172,8 @@ impl<'a> Trial<'a> {
         if let Fault::FileLimit | Fault::FullDisk = fault {
             let command = self.operator.command(&self.line);
             let command = match fault {
-                Fault::FileLimit => disk::with_file_limit(command, (share * 8192.0) as u64),
-                _ => disk::with_room(&self.operator.sandbox, &command, (share * 10.0) as u64),
+                Fault::FileLimit => ration::with_file_limit(command, (share * 8192.0) as u64),
+                _ => ration::with_room(&self.operator.sandbox, &command, (share * 10.0) as u64),
             };
             let output = Running::start(command).wait();
             return match (output.code, fault) {

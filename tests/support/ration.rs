@@ -1,4 +1,4 @@
-//! Two ways to run a command out of disk space without privileges.
+//! Ways to run a command short of disk space or time, without privileges.
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -29,16 +29,25 @@ exit $code
 "#;
 
 /// No file can grow past `bytes`.
-pub fn with_file_limit(mut command: Command, bytes: u64) -> Command {
+pub fn with_file_limit(command: Command, bytes: u64) -> Command {
+    limited(command, libc::RLIMIT_FSIZE as _, bytes)
+}
+
+/// It is killed after this much processor time.
+pub fn with_time_limit(command: Command, seconds: u64) -> Command {
+    limited(command, libc::RLIMIT_CPU as _, seconds)
+}
+
+fn limited(mut command: Command, resource: u8, most: u64) -> Command {
     let limit = libc::rlimit {
-        rlim_cur: bytes,
-        rlim_max: bytes,
+        rlim_cur: most,
+        rlim_max: most,
     };
     // SAFETY: both calls are safe between fork and exec.
     unsafe {
         command.pre_exec(move || {
             libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+            libc::setrlimit(resource.into(), &limit);
             Ok(())
         });
     }
