@@ -26,6 +26,9 @@ fn simulate(seed: u64, bug: Option<Bug>) -> (Result<(), String>, BTreeMap<&'stat
             Ok(verdict) => verdict,
             Err(_) => Err("hang: the incident never ended".to_owned()),
         };
+        if bug.is_none() && setting("DLQ_SIM_SEED").is_some() {
+            println!("{}", world.lock().story());
+        }
         let faults = world.lock().faults.clone();
         (verdict, faults)
     })

@@ -38,6 +38,7 @@ pub enum Bug {
     NeverFinish,
 }
 
+#[derive(Debug)]
 pub struct Scenario {
     pub action: Action,
     /// The change is undone afterwards.
@@ -257,6 +258,23 @@ impl State {
 
     pub fn count(&mut self, name: &'static str) {
         *self.faults.entry(name).or_default() += 1;
+    }
+
+    /// For whoever looks into a seed that failed.
+    pub fn story(&self) -> String {
+        let originals = Vec::from_iter(self.originals.iter().map(number));
+        let left = Vec::from_iter(self.dlq.iter().map(|slot| (number(&slot.message), slot.returned)));
+        let sent = self.sent.iter();
+        let sent = Vec::from_iter(sent.map(|sent| (sent.process, number(&sent.message), sent.delivered)));
+        let mut story = format!(
+            "{:?}\noriginals: {originals:?}\nsent (process, message, delivered): {sent:?}\n\
+             failed (run, number): {:?}\nin the queue (message, returned): {left:?}\n",
+            self.scenario, self.failed,
+        );
+        for (run, files) in &self.files {
+            story += &format!("{run}:\n{}\n", String::from_utf8_lossy(&files.journal));
+        }
+        story
     }
 
     pub fn release(&mut self, process: usize) {
