@@ -14,7 +14,7 @@ pub use self::order::{HELD_BACK, Holds};
 pub use self::routes::{Routed, Routes};
 use super::examine::{Draft, Examination, Examined, Examiner};
 use super::policy::{Policies, Subject};
-use super::wanted::{Wanted, Wish};
+use super::wanted::{Identity, Wanted, Wish};
 use crate::broker::{Consent, Coverage, Letter, Outgoing, Read, Scan, Verdict};
 use crate::error::Result;
 use crate::journal::run::{Entry, Revision};
@@ -156,8 +156,12 @@ impl Intake {
 
     /// `Some(None)`: chosen by the filter.
     fn choose(&mut self, draft: &Draft) -> Option<Option<Wish>> {
-        let unique = draft.entry.at.is_some() || draft.envelope.id_is_assigned;
-        if let Some(wish) = self.wanted.claim(draft.entry.hash, unique) {
+        let identity = match &draft.envelope.id {
+            _ if draft.entry.at.is_some() || draft.envelope.id_is_assigned => Identity::Unique,
+            Some(_) => Identity::Named,
+            None => Identity::Anonymous,
+        };
+        if let Some(wish) = self.wanted.claim(draft.entry.hash, identity) {
             return Some(Some(wish));
         }
         if !draft.matches || self.limit == Some(0) {

@@ -24,6 +24,17 @@ pub enum Wish {
     },
 }
 
+/// What it would mean for two dead letters to have the same hash.
+#[derive(Clone, Copy)]
+pub enum Identity {
+    /// They cannot: it covers a broker's own name for the message.
+    Unique,
+    /// They have the same ID, so they are copies of one message.
+    Named,
+    /// They can be two messages.
+    Anonymous,
+}
+
 #[derive(Default)]
 pub struct Wanted {
     wishes: HashMap<LetterHash, VecDeque<Wish>>,
@@ -136,18 +147,23 @@ impl Wanted {
         self.wishes.keys().copied().collect()
     }
 
-    /// `unique`: the hash covers a broker's own name for the message, so it has no twin.
-    pub fn claim(&mut self, hash: LetterHash, unique: bool) -> Option<Wish> {
+    pub fn claim(&mut self, hash: LetterHash, identity: Identity) -> Option<Wish> {
         let wishes = self.wishes.get_mut(&hash)?;
         let wish = wishes.pop_front()?;
         if wishes.is_empty() {
             self.wishes.remove(&hash);
         }
+        // Confirmed messages stand before the unsent ones. Past those, a match may be a twin that
+        // was never listed, and in doubt it is not excused. Before them, only a twin that another
+        // reader was holding can be; that is enough doubt where it may be a message of its own.
+        let in_doubt = match identity {
+            Identity::Unique => false,
+            Identity::Named => self.twins_may_follow,
+            Identity::Anonymous => self.has_unlisted,
+        };
         match wish {
-            // Confirmed messages stand before the unsent ones. Past those, a match may be a twin
-            // that was never listed, and in doubt it is not excused.
             Wish::Pending { tried: false, .. } => self.twins_may_follow = self.has_unlisted,
-            Wish::Excused { .. } if self.twins_may_follow && !unique => return None,
+            Wish::Excused { .. } if in_doubt => return None,
             _ => {}
         }
         Some(wish)
@@ -171,5 +187,37 @@ impl Wanted {
         wishes
             .filter(|wish| !matches!(wish, Wish::Excused { .. }))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::run::Event;
+
+    /// Whether a message that looks like the confirmed one of a killed run is removed unsent.
+    fn is_excused(listed: bool, identity: Identity) -> bool {
+        let [confirmed, unsent] = [b"a", b"b"].map(|body| LetterHash::of_bytes(body));
+        let entries = || [confirmed, unsent].map(Entry::of);
+        let mut history = History::default();
+        history.apply(&Event::Selected {
+            first: 0,
+            letters: entries().into(),
+        });
+        history.apply(&Event::Done {
+            at: jiff::Timestamp::UNIX_EPOCH,
+            seqs: [0].into_iter().collect(),
+            new_ids: Vec::new(),
+        });
+        history.listed = listed;
+        let mut wanted = Wanted::of_run(&history, false, (0..).zip(entries()).map(Ok)).unwrap();
+        wanted.claim(confirmed, identity).is_some()
+    }
+
+    #[test]
+    fn a_message_without_an_id_is_excused_only_if_every_twin_is_listed() {
+        assert!(!is_excused(false, Identity::Anonymous));
+        assert!(is_excused(true, Identity::Anonymous));
+        assert!(is_excused(false, Identity::Named));
     }
 }

@@ -98,8 +98,16 @@ fn balance(state: &State, owed: &[Message], found: Vec<&Message>) -> Result<(), 
     for message in owed {
         *surplus.entry(number(message)).or_default() -= 1;
     }
-    for message in found {
+    for message in &found {
         *surplus.entry(number(message)).or_default() += 1;
+    }
+    // Twins that share an ID are copies of one message. Two operators can merge them.
+    if state.scenario.has_ids && met(state, "second operator") > 0 {
+        for message in found {
+            surplus
+                .entry(number(message))
+                .and_modify(|copies| *copies = 0.max(*copies));
+        }
     }
     if let Some((number, _)) = surplus.iter().find(|(_, surplus)| **surplus < 0) {
         return Err(format!("message {number} is lost"));

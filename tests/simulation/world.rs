@@ -45,6 +45,7 @@ pub struct Scenario {
     pub restores: bool,
     /// After this many sessions of a run, the faults end and the consumer is mended.
     pub stormy_sessions: usize,
+    pub has_ids: bool,
     pub guarded: bool,
     pub rate: Option<u32>,
     pub window: usize,
@@ -101,7 +102,7 @@ pub struct State {
     pub dlq: Vec<Slot>,
     pub target: VecDeque<Message>,
     pub sent: Vec<Sent>,
-    /// The replay ID and number of each message that the consumer failed.
+    /// The replay ID and number of each message that the consumer failed at its last try.
     pub failed: Vec<(String, u64)>,
     pub processes: Vec<Process>,
     pub files: BTreeMap<String, Files>,
@@ -123,6 +124,7 @@ impl World {
             },
             restores: random.u8(..3) == 0,
             stormy_sessions: random.usize(1..8),
+            has_ids: seed % 2 == 1,
             guarded: random.bool(),
             rate: random.bool().then(|| random.u32(8..120)),
             window: random.usize(1..12),
@@ -148,7 +150,7 @@ impl World {
                 .last()
                 .filter(|last| last.key.is_none() && random.u8(..3) == 0)
                 .cloned();
-            originals.push(twin.unwrap_or_else(|| original(number, &mut random)));
+            originals.push(twin.unwrap_or_else(|| original(number, scenario.has_ids, &mut random)));
         }
         let mut state = State {
             random,
@@ -208,15 +210,19 @@ impl World {
             let Some(mut message) = state.target.pop_front() else {
                 continue;
             };
-            let at_work = !state.calm && state.scenario.action == Action::Replay;
-            if !at_work || state.random.f64() >= state.scenario.failure_odds {
+            if state.scenario.action != Action::Replay {
                 continue;
             }
             let mark = Mark::read(&message);
-            state.failed.push((
+            let name: (String, u64) = (
                 mark.replay_id.unwrap().into(),
                 mark.replay_seq.unwrap().parse().unwrap(),
-            ));
+            );
+            state.failed.retain(|earlier| *earlier != name);
+            if state.calm || state.random.f64() >= state.scenario.failure_odds {
+                continue;
+            }
+            state.failed.push(name);
             if state.scenario.consumer_drops_headers {
                 Mark::strip(&mut message);
             }
@@ -263,9 +269,14 @@ impl State {
     /// For whoever looks into a seed that failed.
     pub fn story(&self) -> String {
         let originals = Vec::from_iter(self.originals.iter().map(number));
-        let left = Vec::from_iter(self.dlq.iter().map(|slot| (number(&slot.message), slot.returned)));
+        let left = Vec::from_iter(
+            self.dlq
+                .iter()
+                .map(|slot| (number(&slot.message), slot.returned)),
+        );
         let sent = self.sent.iter();
-        let sent = Vec::from_iter(sent.map(|sent| (sent.process, number(&sent.message), sent.delivered)));
+        let sent =
+            Vec::from_iter(sent.map(|sent| (sent.process, number(&sent.message), sent.delivered)));
         let mut story = format!(
             "{:?}\noriginals: {originals:?}\nsent (process, message, delivered): {sent:?}\n\
              failed (run, number): {:?}\nin the queue (message, returned): {left:?}\n",
@@ -288,7 +299,7 @@ impl State {
     }
 }
 
-fn original(number: usize, random: &mut fastrand::Rng) -> Message {
+fn original(number: usize, has_id: bool, random: &mut fastrand::Rng) -> Message {
     let source = if random.u8(..4) == 0 {
         "refunds"
     } else {
@@ -301,6 +312,7 @@ fn original(number: usize, random: &mut fastrand::Rng) -> Message {
             .then(|| format!("{source}-{}", random.u8(..5)).into()),
         headers: [("kafka_dlt-original-topic", Value::text(source))]
             .into_iter()
+            .chain(has_id.then(|| ("ce_id", Value::text(format!("m-{number}")))))
             .collect(),
         body: Some(number.to_string().into()),
         ..Message::default()
