@@ -11,6 +11,10 @@ use tokio::time::Instant;
 
 use super::request::Rate;
 
+/// The span that never holds more than the rate. It is over a second because the trip to the
+/// broker varies, so that messages can arrive closer together than they left.
+const SPAN: Duration = Duration::from_millis(1025);
+
 /// The runtime's clock, which a simulation can replace.
 #[derive(Clone, Copy)]
 struct RuntimeClock(Instant);
@@ -35,10 +39,10 @@ impl Pacer {
     pub fn new(rate: Rate) -> Self {
         let limiter = rate.per_second().map(|rate| {
             // A late wake-up may catch up by 20 ms' worth. The steady rate is lower by as much,
-            // so that no second ever holds more than `rate`.
+            // so that no span ever holds more than `rate`.
             let slack = rate / 50;
             let burst = NonZeroU32::MIN.saturating_add(slack);
-            let period = Duration::from_nanos(1_000_000_000_u64.div_ceil(u64::from(rate - slack)));
+            let period = SPAN / (rate - slack) + Duration::from_nanos(1);
             let quota = Quota::with_period(period)
                 .expect("the period is rounded up")
                 .allow_burst(burst);
@@ -81,10 +85,11 @@ mod tests {
                 }
             }
             let rate = rate as usize;
+            let jitter = Duration::from_millis(25);
             assert!(
                 times
                     .windows(rate + 1)
-                    .all(|span| span[rate] - span[0] >= Duration::from_secs(1))
+                    .all(|span| span[rate] - span[0] >= Duration::from_secs(1) + jitter)
             );
             assert!(
                 times.len() * 100 >= rate * 20 * 95,
