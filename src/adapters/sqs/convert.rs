@@ -128,13 +128,14 @@ pub fn flaw(message: &Message) -> Option<&'static str> {
     }
 }
 
-/// A prepared message as a batch entry, whose `id` the caller sets.
+/// A prepared message as a batch entry, whose `id` and body the caller sets.
 pub fn entry(outgoing: &Outgoing, fifo: bool) -> Option<SendMessageBatchRequestEntry> {
     let message = &outgoing.message;
     let owned = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).ok();
+    std::str::from_utf8(message.body_bytes()).ok()?;
     let mut entry = SendMessageBatchRequestEntry::builder()
         .id("")
-        .message_body(owned(message.body_bytes())?)
+        .message_body("")
         .set_message_group_id(message.key.as_ref().map(Payload::expose).and_then(owned))
         .set_message_deduplication_id(fifo.then(|| deduplication_id(outgoing)));
     for (name, value) in message.headers.iter() {

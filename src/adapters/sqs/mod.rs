@@ -45,6 +45,8 @@ use crate::message::BrokerKind;
 
 /// The most calls of one kind under way at once, each of up to ten messages.
 const WIDTH: usize = 48;
+/// The most bytes in those calls. The SDK keeps several copies of each.
+const WIDTH_BYTES: usize = 8 << 20;
 
 pub async fn connect(connection: &Connection) -> Result<Arc<dyn Broker>> {
     Ok(Arc::new(Sqs(Arc::new(Session {

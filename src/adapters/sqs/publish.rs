@@ -15,10 +15,10 @@ use tokio::time::sleep;
 use super::call::{Cause, Failure, Patience, call};
 use super::holds::Holds;
 use super::queue::{BATCH, MAX_BYTES, Queue};
-use super::{Session, WIDTH, convert, lock};
+use super::{Session, WIDTH, WIDTH_BYTES, convert, lock};
 use crate::broker::{Confirms, Delivery, Outgoing, Publisher, Receipt};
 use crate::error::{Error, Result};
-use crate::message::Text;
+use crate::message::{Payload, Text};
 
 /// How often an entry is sent that the server fails through no fault of the message.
 const ENTRY_TRIES: u32 = 6;
@@ -35,6 +35,8 @@ pub struct SqsPublisher {
 
 struct Item {
     entry: SendMessageBatchRequestEntry,
+    /// Shared with the original until its call is made, since a whole window may be waiting.
+    body: Option<Payload>,
     bytes: usize,
     receipt: Option<Receipt>,
     answer: oneshot::Sender<Delivery>,
@@ -86,6 +88,7 @@ impl Publisher for SqsPublisher {
                 entry,
                 bytes: convert::size(&outgoing.message),
                 receipt: convert::receipt(&outgoing.message),
+                body: outgoing.message.body,
                 answer,
             });
         }
@@ -118,10 +121,12 @@ impl Lane {
     async fn run(mut self, courier: Arc<Courier>, mut items: mpsc::UnboundedReceiver<Vec<Item>>) {
         let fifo = courier.queue.is_fifo();
         let group = |item: &Item| item.entry.message_group_id.clone().filter(|_| fifo);
-        let mut calls = JoinSet::new();
+        let size = |batch: &[Item]| batch.iter().map(|item| item.bytes).sum::<usize>();
+        let (mut calls, mut bytes) = (JoinSet::new(), 0);
         loop {
-            while calls.len() < WIDTH && !self.ready.is_empty() {
+            while calls.len() < WIDTH && bytes < WIDTH_BYTES && !self.ready.is_empty() {
                 let (courier, batch) = (courier.clone(), self.pack());
+                bytes += size(&batch);
                 calls.spawn(async move { (courier.deliver(&batch).await, batch) });
             }
             tokio::select! {
@@ -130,6 +135,7 @@ impl Lane {
                 },
                 Some(done) = calls.join_next() => {
                     let Ok((deliveries, batch)) = done else { return };
+                    bytes -= size(&batch);
                     for (item, delivery) in batch.into_iter().zip(deliveries) {
                         if let Some(group) = group(&item) {
                             self.advance(group, &delivery);
@@ -242,6 +248,8 @@ impl Courier {
         let numbered = |n: &usize| {
             let mut entry = batch[*n].entry.clone();
             entry.id = n.to_string();
+            let body = batch[*n].body.as_ref().map(Payload::expose);
+            entry.message_body = String::from_utf8_lossy(body.unwrap_or_default()).into_owned();
             entry
         };
         // Only a FIFO queue drops the second copy of a send whose reply was lost.

@@ -16,14 +16,14 @@ use super::connect::AWS_COUNTER_LAG;
 use super::holds::{Holds, Tally, hold_time};
 use super::origins::Origins;
 use super::queue::{BATCH, Queue};
-use super::{WIDTH, convert, lock};
+use super::{WIDTH, WIDTH_BYTES, convert, lock};
 use crate::broker::Letter;
 use crate::error::{Error, Result};
 use crate::message::Mark;
 
 /// The most to receive ahead of the reader.
 const AHEAD: usize = 2_000;
-const AHEAD_BYTES: usize = 32 << 20;
+const AHEAD_BYTES: usize = 16 << 20;
 /// Before a poll that follows a fruitless one, which may have been answered at once.
 const PAUSE: Duration = Duration::from_millis(100);
 /// A poll that takes this long met a busy server or an idle queue; more at once help neither.
@@ -151,7 +151,7 @@ impl Receiver {
             }
             self.removed = tally.removed;
         }
-        let width = width.min((AHEAD_BYTES / self.poll_bytes).max(1));
+        let width = width.min((WIDTH_BYTES / self.poll_bytes).max(1));
         let demand = shared.demand(&inbox, tally);
         if demand < BATCH {
             inbox.census.growth.drained_at = None;
