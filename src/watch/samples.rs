@@ -237,8 +237,11 @@ mod tests {
     #[test]
     fn the_first_stored_format_opens_and_a_newer_one_is_refused() {
         let path = Path::new("samples.json");
-        let samples =
-            Samples::parse(include_bytes!("../../tests/fixtures/samples-v1.json"), path).unwrap();
+        let samples = Samples::parse(
+            include_bytes!("../../tests/fixtures/v1/check-samples.json"),
+            path,
+        )
+        .unwrap();
         let series = samples.series("orders.dlq").unwrap();
         assert_eq!(series.inflow(), Figure::Is(6.0));
         assert_eq!(

@@ -209,7 +209,9 @@ fn completion(state: &State) -> Result<(), String> {
         .iter()
         .filter(|slot| !slot.returned && is_selected(state, &slot.message))
         .count();
-    let explained = (history.counts().left() + history.stuck()) as usize;
+    // A message that was delivered twice can be sent in the place of its twin, which then stays.
+    let explained =
+        (history.counts().left() + history.stuck()) as usize + state.duplicate_deliveries;
     if history.listed && state.files.len() == 1 && remaining > explained {
         return Err(format!(
             "{remaining} selected messages remain, but the report explains {explained}"

@@ -259,3 +259,14 @@ impl Scan for KafkaScan {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_boundary_of_version_1_is_read() {
+        let sample = include_str!("../../../tests/fixtures/v1/kafka-boundary.json");
+        let boundary: super::Boundary = serde_json::from_str(sample).unwrap();
+        assert_eq!(boundary.ends, [5, 0, 12]);
+        assert!(boundary.topic_id.is_some());
+    }
+}

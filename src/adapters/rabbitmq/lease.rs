@@ -321,3 +321,18 @@ async fn ask(session: &Session, queue: &str, stop_by: Option<&str>) -> Result<Op
     let answer = message.and_then(|m| serde_json::from_slice::<Answer>(m.body_bytes()).ok());
     Ok(answer.map(|answer| answer.holder))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_and_an_answer_of_version_1_are_read() {
+        let sample = include_str!("../../../tests/fixtures/v1/rabbitmq-lease.jsonl");
+        let (question, answer) = sample.split_once('\n').unwrap();
+        let question: Question = serde_json::from_str(question).unwrap();
+        assert_eq!(question.stop_by.unwrap(), "approver");
+        let answer: Answer = serde_json::from_str(answer).unwrap();
+        assert_eq!(answer.holder.claim.unwrap().actor, "oncall");
+    }
+}

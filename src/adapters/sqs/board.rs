@@ -224,6 +224,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_tags_of_version_1_are_read() {
+        let tags = include_str!("../../../tests/fixtures/v1/sqs-lease-tags.json");
+        let post = parse(&serde_json::from_str(tags).unwrap(), Place::Tags, 0).remove(0);
+        assert_eq!(post.holder.claim.unwrap().actor, "on/call");
+        assert_eq!(post.holder.progress.unwrap(), "sent 2 of 5");
+        assert_eq!(post.stopped_by.unwrap(), "approver");
+    }
+
+    #[test]
     fn any_claim_fits_in_a_tag_and_lapses() {
         let mut claim = Claim::new("r-1", "replay", "ön/call=50%, (ops)");
         let values = [(format!("{LEASE}1"), lease_value(&claim, 2_000))].into();

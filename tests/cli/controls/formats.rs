@@ -1,5 +1,7 @@
-//! Files as version 1 wrote them. Never regenerate them: every later release must open these.
+//! Files as version 1 wrote them. Every later release must open these, so `scripts/make-samples`
+//! is only for a version that has not been released.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use dlq::config::Config;
@@ -9,12 +11,9 @@ use dlq::journal::keys::Keys;
 use dlq::journal::run::Run;
 use dlq::replay::plan_file::PlanFile;
 use dlq::replay::signed::{Approvers, ListedKey};
+use serde_json::json;
 
 use crate::support::Sandbox;
-
-const REPLAY: &str = "1mbdgksp9-2n7nz";
-const DISCARD: &str = "1mbdgksxp-2m1t6";
-const HEAD: &str = "19f899eb6159806638d6caa83550ff8177956fe055b418574f94c6f34c08d344";
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -36,12 +35,20 @@ fn with_old_state() -> (Sandbox, State) {
     (sandbox, state)
 }
 
+/// A member of the last audit event with this action.
+fn audited(sandbox: &Sandbox, action: &str, member: &str) -> String {
+    let events = sandbox.audit();
+    let event = events.iter().rfind(|event| event["action"] == action);
+    event.unwrap()[member].as_str().unwrap().into()
+}
+
 #[test]
 fn the_audit_file_verifies_and_goes_on() {
     let sandbox = with_old_state().0.config("[roles]\nmetadata = [\"*\"]");
+    let head = audited(&sandbox, "discard.end", "hash");
     sandbox.dlq("prune").exits(6);
     let found = sandbox
-        .dlq(&format!("audit verify --head {HEAD} --format json"))
+        .dlq(&format!("audit verify --head {head} --format json"))
         .ok()
         .json();
     assert_eq!([&found["head_line"], &found["lines"]], [9, 10]);
@@ -50,8 +57,10 @@ fn the_audit_file_verifies_and_goes_on() {
 #[test]
 fn the_run_journal_tells_its_story() {
     let (sandbox, state) = with_old_state();
+    let [replay, discard] =
+        ["replay.end", "discard.end"].map(|action| audited(&sandbox, action, "operation"));
     let report = sandbox
-        .dlq(&format!("report {DISCARD} --format json"))
+        .dlq(&format!("report {discard} --format json"))
         .ok()
         .json();
     assert_eq!([&report["selected"], &report["discarded"]], [1, 1]);
@@ -61,15 +70,15 @@ fn the_run_journal_tells_its_story() {
         .ok()
         .says("unverified; edited .currency; target orders");
     let request = state
-        .unseal(&Run::open(&state, REPLAY).unwrap().record.sealed_request)
+        .unseal(&Run::open(&state, &replay).unwrap().record.sealed_request)
         .unwrap();
     assert!(String::from_utf8(request).unwrap().contains(".currency="));
 }
 
 #[test]
 fn the_archive_holds_the_originals_that_the_journal_names() {
-    let (_sandbox, state) = with_old_state();
-    let run = Run::open(&state, REPLAY).unwrap();
+    let (sandbox, state) = with_old_state();
+    let run = Run::open(&state, &audited(&sandbox, "replay.end", "operation")).unwrap();
     let messages: Vec<_> = run
         .operation
         .archived()
@@ -108,4 +117,32 @@ fn the_config_still_approves_the_plan() {
         None,
     );
     assert_eq!(signer.unwrap().name, "approver");
+}
+
+#[test]
+fn marks_a_log_of_removals_and_the_note_of_a_partial_export_are_read() {
+    let sandbox = Sandbox::new();
+    let sample = |name| std::fs::read_to_string(fixture("leftovers").join(name)).unwrap();
+    sandbox.write("dead.incomplete.json", sample("dead.incomplete.json"));
+    let queue = sandbox.write("dead.jsonl", sample("dead.jsonl"));
+    // The log applies only to the very file that it was written for.
+    let inode = format!("\"inode\":{}", std::fs::metadata(queue).unwrap().ino());
+    sandbox.write(
+        ".dead.removed",
+        sample(".dead.removed").replace("\"inode\":0", &inode),
+    );
+
+    let look = sandbox.dlq("--broker file:. inspect dead --format jsonl");
+    let letters = look.exits(4).says("7").jsonl();
+    let members = ["id", "source", "reason", "replays"];
+    let read = letters
+        .iter()
+        .map(|letter| members.map(|name| &letter[name]));
+    assert_eq!(
+        json!(Vec::from_iter(read)),
+        json!([
+            ["m-0", "orders", "rejected", 2],
+            ["m-1", "orders", "rejected", 2]
+        ])
+    );
 }

@@ -11,7 +11,7 @@ use crate::operator::{BULK, Operator};
 use crate::support::rigs::kafka::Record;
 use crate::support::{block_on, wait_until};
 
-const FIXTURE: &str = include_str!("../../fixtures/kafka-ledger-v1.jsonl");
+const FIXTURE: &str = include_str!("../../fixtures/v1/kafka-ledger.jsonl");
 const FIXTURE_TIME: i64 = 1_767_225_600_000;
 const COMPACT: &[(&str, &str)] = &[("cleanup.policy", "compact")];
 
