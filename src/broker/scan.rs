@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Claim, Removable};
 use crate::error::Result;
-use crate::message::{Envelope, Message};
+use crate::message::{Envelope, LetterHash, Message};
 
 /// One pass over the messages that were in a queue when it began, in the queue's order, each
 /// once. Methods are called concurrently, but `read` and `arrivals` each by one task at a time.
@@ -120,6 +120,8 @@ pub struct Letter {
     /// For an encrypted export read without its key: the redacted envelope and the body's size.
     /// `message` is then empty, and can be neither searched nor sent.
     pub sealed: Option<Box<(Envelope, u64)>>,
+    /// [`Message::hash`], if the adapter needed it already.
+    pub hash: Option<LetterHash>,
 }
 
 #[derive(Debug, Default)]

@@ -119,7 +119,8 @@ impl Examiner {
             Some(filter) if !later => filter.matches(&letter, &envelope)?,
             _ => false,
         };
-        let hash = (matches || !self.named.is_empty()).then(|| letter.message.hash());
+        let hash = (matches || !self.named.is_empty())
+            .then(|| letter.hash.unwrap_or_else(|| letter.message.hash()));
         let finding = match hash.filter(|hash| matches || self.named.contains(hash)) {
             Some(hash) => Examination::Wanted(Box::new(self.draft(
                 &letter,

@@ -53,6 +53,7 @@ pub fn letter(record: &Record<'_>, gap: i64) -> Result<Letter, Fault> {
         message: message(record)?,
         stored_at: (record.timestamp()).and_then(|ms| Timestamp::from_millisecond(ms).ok()),
         sealed: None,
+        hash: None,
     })
 }
 

@@ -8,7 +8,6 @@ use lapin::types::{AMQPValue, FieldTable};
 use tokio::time::{Instant, sleep};
 
 use super::depth::{Depth, settled_depth};
-use super::hold::subscribe;
 use super::lease::{Exclusive, holder};
 use super::management::QueueSettings;
 use super::publish::check_publishing;
@@ -107,14 +106,10 @@ pub async fn admit(
 /// Asks for a consumer that only a stream accepts: the refusal names the type. It needs no more
 /// than read permission, which it also proves, and touches no message.
 pub async fn queue_type(session: &Session, queue: &str) -> Result<QueueType> {
-    let name = short_name(queue)?;
-    let probe = async {
-        let channel = session.channel().await?;
-        let mut arguments = FieldTable::default();
-        let offset = AMQPValue::LongString("next".into());
-        arguments.insert("x-stream-offset".into(), offset);
-        subscribe(&channel, name, "".into(), 1, Some(arguments)).await
-    };
+    let mut arguments = FieldTable::default();
+    let offset = AMQPValue::LongString("next".into());
+    arguments.insert("x-stream-offset".into(), offset);
+    let probe = session.subscribe(short_name(queue)?, Some(1), arguments);
     let Err(cause) = probe.await else {
         return Err(stream_refusal(queue));
     };

@@ -13,6 +13,7 @@ use lapin::uri::{AMQPScheme, AMQPUri, SASLMechanism};
 use lapin::{AsyncTcpStream, ConnectionProperties};
 use tokio::time::timeout;
 
+use super::mail::Mailroom;
 use super::session::{ACCESS_REFUSED, NOT_ALLOWED, locked, reply};
 use super::wire::{Socket, Wire, WireReactor};
 use crate::broker::Connection;
@@ -29,11 +30,21 @@ pub struct Endpoint {
     pub tls: OwnedTLSConfig,
 }
 
-pub struct Connected {
+pub struct Link {
     pub connection: lapin::Connection,
+    pub mail: Mailroom,
     pub node: AMQPUri,
     /// The broker's major version; 0 if it gave none.
     pub major: u32,
+}
+
+impl Link {
+    pub fn frame_max(&self) -> usize {
+        match self.connection.configuration().frame_max() {
+            0 => u32::MAX as usize,
+            most => most as usize,
+        }
+    }
 }
 
 impl Endpoint {
@@ -64,7 +75,7 @@ impl Endpoint {
     }
 
     /// Connects to the first node that answers. `role` names the connection in the broker's UI.
-    pub async fn connect(&self, role: &str) -> Result<Connected> {
+    pub async fn connect(&self, role: &str) -> Result<Link> {
         let mut failures: Vec<Error> = Vec::new();
         for node in &self.nodes {
             match self.connect_to(node, role).await {
@@ -79,9 +90,10 @@ impl Endpoint {
         Err(error)
     }
 
-    async fn connect_to(&self, node: &AMQPUri, role: &str) -> Result<Connected> {
-        let major = Arc::new(OnceLock::new());
-        let wire = Mutex::new(Some(Wire::new(self.dial(node).await?, major.clone())));
+    async fn connect_to(&self, node: &AMQPUri, role: &str) -> Result<Link> {
+        let (mail, major) = (Mailroom::default(), Arc::new(OnceLock::new()));
+        let wire = Wire::new(self.dial(node).await?, mail.clone(), major.clone());
+        let wire = Mutex::new(Some(wire));
         let kit = RuntimeParts::new(Tokio::current(), WireReactor(Tokio::current()));
         let login = lapin::Connection::connector(
             node.clone(),
@@ -97,8 +109,9 @@ impl Endpoint {
             .await
             .unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into()))
             .map_err(|cause| login_error(node, &cause))?;
-        Ok(Connected {
+        Ok(Link {
             connection,
+            mail,
             node: node.clone(),
             major: major.get().copied().unwrap_or_default(),
         })

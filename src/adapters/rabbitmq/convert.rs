@@ -38,7 +38,7 @@ const PROPERTIES: [(&str, Shape); 14] = [
     ("cluster_id", Shape::Text),
 ];
 
-/// Reads a delivery's data as `wire` lays it out. All its parts share that one allocation.
+/// Reads a delivery's data as `frames` lays it out. All its parts share that one allocation.
 pub fn decode(data: Vec<u8>) -> Option<Message> {
     let mut body = Bytes::from(data);
     let mut input = long(&mut body)?;
@@ -93,7 +93,7 @@ fn long(input: &mut Bytes) -> Option<Bytes> {
 /// Sorted by name: the broker sorts a table whenever it adds to it, and a message must read the
 /// same before and after.
 fn table(mut input: Bytes, depth: usize) -> Option<Fields> {
-    let mut fields = Fields::default();
+    let mut fields = Fields(Vec::with_capacity(input.len().min(8)));
     while !input.is_empty() {
         let name = short(&mut input)?;
         let name = match depth == 0 && name == CC_ALIAS {

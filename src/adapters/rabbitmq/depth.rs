@@ -7,7 +7,6 @@ use tokio::time::{Instant, sleep};
 
 use super::admission::QueueType;
 use super::gauge::Gauge;
-use super::hold::subscribe;
 use super::session::{Session, patiently, short_name};
 use crate::error::Result;
 
@@ -75,9 +74,9 @@ pub async fn settled_depth(
 /// A classic queue answers a count ahead of the returns that it has yet to work through, but a new
 /// consumer waits its turn. This one takes at most the head, and gives it straight back.
 async fn await_returns(session: &Session, queue: &str) -> Option<()> {
-    let channel = session.channel().await.ok()?;
-    let _consumer = subscribe(&channel, short_name(queue).ok()?, "".into(), 1, None).await;
-    patiently(channel.close(200, "done".into())).await.ok()
+    let consumer = session.subscribe(short_name(queue).ok()?, Some(1), Default::default());
+    let consumer = consumer.await.ok()?;
+    (patiently(consumer.channel.close(200, "done".into())).await).ok()
 }
 
 pub fn other_consumers(queue: &str) -> String {

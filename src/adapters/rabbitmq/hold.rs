@@ -8,14 +8,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::future::{join_all, try_join_all};
-use futures::{FutureExt, StreamExt};
-use lapin::message::Delivery;
-use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
+use lapin::Channel;
+use lapin::options::BasicAckOptions;
 use lapin::types::{FieldTable, ShortString};
-use lapin::{Channel, Consumer};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::admission::QueueType;
+use super::mail::{Content, Subscription};
 use super::session::{Session, count_on, locked, patiently};
 
 pub const PER_CHANNEL: u64 = 2000;
@@ -52,7 +51,7 @@ struct State {
     holds: BTreeMap<u64, Hold>,
     blocks: u64,
     /// The last consumer of a look, left in place to show other readers that messages are held.
-    flag: Option<(Channel, Consumer)>,
+    flag: Option<Subscription>,
 }
 
 pub struct Holds {
@@ -79,24 +78,22 @@ impl Holds {
 
     /// Takes `count` messages, or fewer if the queue has no more to give. With `flag`, nothing
     /// may be acknowledged before [`Self::lower_flag`]. One call at a time.
-    pub async fn take(&self, count: u64, flag: bool) -> lapin::Result<Vec<(Place, Delivery)>> {
-        let (hold, channel, mut consumer) = self.consume(count).await?;
+    pub async fn take(&self, count: u64, flag: bool) -> lapin::Result<Vec<(Place, Content)>> {
+        let (hold, mut consumer) = self.consume(count).await?;
         self.lower_flag().await?;
         let mut block = self.fill(&mut consumer, count as usize).await?;
         let whole = block.len() as u64 == count;
         if whole && flag {
-            locked(&self.state).flag = Some((channel, consumer));
+            locked(&self.state).flag = Some(consumer);
         } else {
-            cancel(&channel, &consumer, whole).await?;
-            while let Some(Some(late)) = consumer.next().now_or_never() {
-                block.push(late?);
-            }
+            consumer.cancel(whole).await?;
+            consumer.drain(&mut block)?;
         }
         let mut state = locked(&self.state);
         if let Some(hold) = state.holds.get_mut(&hold) {
             hold.sealed |= !whole;
             hold.taken += block.len() as u64;
-            (hold.outstanding).extend(block.iter().map(|delivery| delivery.delivery_tag));
+            (hold.outstanding).extend(block.iter().map(|delivery| delivery.tag));
         }
         // Dropping a channel closes it. See `flush` for why an emptied one waits two blocks.
         let latest = state.blocks;
@@ -108,13 +105,13 @@ impl Holds {
             id == hold || held.sealed || !(done && flushed)
         });
         let placed = block.into_iter().map(|delivery| {
-            let tag = delivery.delivery_tag;
+            let tag = delivery.tag;
             (Place { hold, tag }, delivery)
         });
         Ok(placed.collect())
     }
 
-    async fn consume(&self, count: u64) -> lapin::Result<(u64, Channel, Consumer)> {
+    async fn consume(&self, count: u64) -> lapin::Result<(u64, Subscription)> {
         let (block, current) = {
             let mut state = locked(&self.state);
             state.blocks += 1;
@@ -142,21 +139,20 @@ impl Holds {
             sealed: false,
         });
         // A closing channel returns its consumers' messages in the order of their tags.
-        let tag = format!("dlq-{block:012}").into();
-        let consumer = subscribe(&channel, self.queue.clone(), tag, count as u16, None).await?;
-        Ok((id, channel, consumer))
+        let names = (self.queue.clone(), &*format!("dlq-{block:012}"));
+        let (mail, prefetch) = (&self.session.reading.mail, Some(count as u16));
+        let consumer = Subscription::start(mail, channel, names, prefetch, FieldTable::default());
+        Ok((id, consumer.await?))
     }
 
-    async fn fill(&self, consumer: &mut Consumer, count: usize) -> lapin::Result<Vec<Delivery>> {
+    async fn fill(&self, consumer: &mut Subscription, count: usize) -> lapin::Result<Vec<Content>> {
         let mut block = Vec::with_capacity(count);
         let mut spells = 0;
         while block.len() < count {
-            match timeout(QUIET, consumer.next()).await {
-                Ok(Some(delivery)) => {
-                    block.push(delivery?);
-                    spells = 0;
-                }
-                Ok(None) => {
+            match timeout(QUIET, consumer.receive(&mut block)).await {
+                Ok(Ok(true)) => spells = 0,
+                Ok(Err(cause)) => return Err(cause),
+                Ok(Ok(false)) => {
                     // Cancelled by the broker; this fails with the cause if the queue is gone.
                     self.session.find(&self.queue).await?;
                     break;
@@ -176,7 +172,7 @@ impl Holds {
     pub async fn lower_flag(&self) -> lapin::Result<()> {
         let flag = locked(&self.state).flag.take();
         match flag {
-            Some((channel, consumer)) => cancel(&channel, &consumer, false).await,
+            Some(consumer) => consumer.cancel(false).await,
             None => Ok(()),
         }
     }
@@ -197,7 +193,13 @@ impl Holds {
 
     /// Whether the connection could run out of channels.
     pub fn crowded(&self) -> bool {
-        let most = usize::from(self.session.reading.configuration().channel_max());
+        let most = usize::from(
+            self.session
+                .reading
+                .connection
+                .configuration()
+                .channel_max(),
+        );
         locked(&self.state).holds.len() + 16 >= most.max(20)
     }
 
@@ -272,11 +274,11 @@ impl Holds {
     /// log, so once one is added they are on their way. This adds one to an empty queue; where
     /// there are messages, taking one does the same.
     pub async fn flush(&self) -> lapin::Result<()> {
-        let (hold, channel, consumer) = self.consume(1).await?;
+        let (hold, consumer) = self.consume(1).await?;
         if let Some(hold) = locked(&self.state).holds.get_mut(&hold) {
             hold.sealed = true;
         }
-        cancel(&channel, &consumer, false).await
+        consumer.cancel(false).await
     }
 
     /// Returns held messages to their places by closing their channels, which unlike a nack keeps
@@ -313,7 +315,13 @@ impl Holds {
             }
             let before = match ready {
                 Some(ready) if classic || wave[0].acked_at.is_none() => ready,
-                _ => count_on(&wave[0].channel, &self.queue).await?.ready,
+                _ => match count_on(&wave[0].channel, &self.queue).await? {
+                    // A quorum queue counts us while we hold, unless it was too busy to count.
+                    counts if !classic && returned > 0 && counts.consumers == 0 => {
+                        self.session.find(&self.queue).await?.ready
+                    }
+                    counts => counts.ready,
+                },
             };
             try_join_all(closes).await?;
             // A channel's consumers give theirs back one by one; a few may expire on the way.
@@ -339,25 +347,4 @@ impl Holds {
             sleep(Duration::from_millis(2)).await;
         }
     }
-}
-
-/// Adds a consumer that takes at most `prefetch` messages, in one round trip.
-pub async fn subscribe(
-    channel: &Channel,
-    queue: ShortString,
-    tag: ShortString,
-    prefetch: u16,
-    arguments: Option<FieldTable>,
-) -> lapin::Result<Consumer> {
-    let options = BasicConsumeOptions::default();
-    let both = futures::future::try_join(
-        channel.basic_qos(prefetch, BasicQosOptions::default()),
-        channel.basic_consume(queue, tag, options, arguments.unwrap_or_default()),
-    );
-    Ok(patiently(both).await?.1)
-}
-
-/// A consumer whose prefetch is used up can get nothing more, so there is no need to wait.
-async fn cancel(channel: &Channel, consumer: &Consumer, nowait: bool) -> lapin::Result<()> {
-    patiently(channel.basic_cancel(consumer.tag(), BasicCancelOptions { nowait })).await
 }

@@ -6,23 +6,24 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::StreamExt;
-use lapin::options::{
-    BasicConsumeOptions, BasicPublishOptions, QueueDeclareOptions, QueueDeleteOptions,
-};
+use lapin::Channel;
+use lapin::options::{QueueDeclareOptions, QueueDeleteOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use lapin::{Channel, Consumer};
 use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::admission::{QueueType, queue_type};
-use super::publish::{RabbitPublisher, check_publishing, unless_blocked};
+use super::connect::Link;
+use super::convert;
+use super::frames::put_publish;
+use super::mail::Subscription;
+use super::outlet::write;
+use super::publish::{RabbitPublisher, address, check_publishing, unless_blocked};
 use super::session::{
     NOT_FOUND, RESOURCE_LOCKED, Session, code, failure, locked, own_name, patiently, short_name,
 };
 use super::target::Roads;
-use super::{convert, wire};
 use crate::broker::{Claim, Holder, Lease, LeaseState, Publisher};
 use crate::error::{Error, Kind, Result};
 use crate::message::{Message, Value};
@@ -139,7 +140,7 @@ impl RabbitLease {
                 _ => sleep(Duration::from_millis(100)).await,
             }
         };
-        let listening = async { listen(&session.channel().await?, name).await };
+        let listening = session.subscribe(name, None, FieldTable::default());
         let questions = match listening.await {
             Ok(questions) => questions,
             Err(cause) => {
@@ -213,61 +214,60 @@ impl Lease for RabbitLease {
     }
 }
 
-async fn listen(channel: &Channel, queue: ShortString) -> lapin::Result<Consumer> {
-    let options = BasicConsumeOptions {
-        no_ack: true,
-        ..BasicConsumeOptions::default()
-    };
-    patiently(channel.basic_consume(queue, "".into(), options, FieldTable::default())).await
-}
-
 async fn serve(
     session: Arc<Session>,
-    mut questions: Consumer,
+    mut questions: Subscription,
     shown: Arc<Mutex<(Holder, LeaseState)>>,
 ) {
+    let mut asked = Vec::new();
     let why = loop {
-        let message = match questions.next().await {
-            Some(Ok(delivery)) => convert::decode(delivery.data).unwrap_or_default(),
-            Some(Err(cause)) => break failure("the lease ended", &cause).message,
-            None => break "the lease queue was deleted, or its connection closed".to_owned(),
-        };
-        let Ok(Question { stop_by, .. }) = serde_json::from_slice(message.body_bytes()) else {
-            continue;
-        };
-        let mut shown = locked(&shown);
-        if let Some(by) = stop_by {
-            shown.1 = LeaseState::StopRequested { by };
+        match questions.receive(&mut asked).await {
+            Ok(true) => {}
+            Ok(false) => break "the lease queue was deleted, or its connection closed".to_owned(),
+            Err(cause) => break failure("the lease ended", &cause).message,
         }
-        // Answers go only to a direct reply address, never to a queue that the asker names.
-        let asker = message.properties.text("reply_to");
-        if let Some(asker) = asker.filter(|asker| asker.starts_with(REPLIES)) {
-            tokio::spawn(answer(session.clone(), asker.into(), shown.0.clone()));
+        for message in asked.drain(..).filter_map(|one| convert::decode(one.data)) {
+            let Ok(Question { stop_by, .. }) = serde_json::from_slice(message.body_bytes()) else {
+                continue;
+            };
+            let mut shown = locked(&shown);
+            if let Some(by) = stop_by {
+                shown.1 = LeaseState::StopRequested { by };
+            }
+            // Answers go only to a direct reply address, never to a queue that the asker names.
+            let asker = message.properties.text("reply_to");
+            if let Some(asker) = asker.filter(|asker| asker.starts_with(REPLIES)) {
+                tokio::spawn(answer(session.clone(), asker.to_owned(), shown.0.clone()));
+            }
         }
     };
     locked(&shown).1 = LeaseState::Lost(why);
 }
 
-async fn answer(session: Arc<Session>, asker: ShortString, holder: Holder) -> Option<()> {
-    let connection = session.publishing().await.ok()?;
-    let channel = patiently(connection.create_channel()).await.ok()?;
+async fn answer(session: Arc<Session>, asker: String, holder: Holder) -> Option<()> {
+    let link = session.publishing().await.ok()?;
+    let channel = patiently(link.connection.create_channel()).await.ok()?;
+    let _inbox = link.mail.open(&channel);
     let answer = Answer {
         version: VERSION,
         holder,
     };
-    (say(&channel, asker, &answer, &Message::default()).await).ok()
+    (say(&link, &channel, &asker, &answer, Message::default()).await).ok()
 }
 
 async fn say(
+    link: &Link,
     channel: &Channel,
-    to: ShortString,
+    to: &str,
     what: &impl Serialize,
-    like: &Message,
+    mut message: Message,
 ) -> lapin::Result<()> {
     let body = serde_json::to_vec(what).map_err(std::io::Error::from)?;
-    let properties = wire::wrap(convert::encode(like).unwrap_or_default());
-    let options = BasicPublishOptions::default();
-    (patiently(channel.basic_publish("".into(), to, options, &body, properties)).await).map(drop)
+    message.body = Some(bytes::Bytes::from(body).into());
+    address(&mut message, "", to);
+    let mut frames = Vec::new();
+    put_publish(&mut frames, channel.id(), &message, false, link.frame_max());
+    write(link, channel, frames).await
 }
 
 async fn is_held(session: &Session, queue: &str) -> Result<bool> {
@@ -301,7 +301,7 @@ pub async fn request_stop(session: &Session, queue: &str, by: &str) -> Result<Op
 
 /// `None` if the question was sent and nobody answered.
 async fn ask(session: &Session, queue: &str, stop_by: Option<&str>) -> Result<Option<Holder>> {
-    let connection = session.publishing().await?;
+    let link = session.publishing().await?;
     let question = Question {
         version: VERSION,
         stop_by: stop_by.map(str::to_owned),
@@ -309,13 +309,17 @@ async fn ask(session: &Session, queue: &str, stop_by: Option<&str>) -> Result<Op
     let mut like = Message::default();
     like.properties.push("reply_to", Value::text(REPLIES));
     let exchange = async {
-        let channel = connection.create_channel().await?;
-        let mut answers = listen(&channel, REPLIES.into()).await?;
-        say(&channel, own_name("lease", queue), &question, &like).await?;
-        let answer = timeout(ANSWER_LIMIT, answers.next()).await;
-        answer.ok().flatten().transpose()
+        let channel = link.connection.create_channel().await?;
+        let names = (REPLIES.into(), "");
+        let replies = Subscription::start(&link.mail, channel, names, None, FieldTable::default());
+        let (mut replies, mut answers) = (replies.await?, Vec::new());
+        let to = own_name("lease", queue);
+        say(&link, &replies.channel, to.as_str(), &question, like).await?;
+        let answered = timeout(ANSWER_LIMIT, replies.receive(&mut answers)).await;
+        answered.ok().transpose()?;
+        Ok(answers.pop())
     };
-    let delivery = (unless_blocked(&connection, exchange).await?)
+    let delivery = (unless_blocked(&link, exchange).await?)
         .map_err(|cause| failure(format!("cannot reach the holder of {queue}"), &cause))?;
     let message = delivery.and_then(|delivery| convert::decode(delivery.data));
     let answer = message.and_then(|m| serde_json::from_slice::<Answer>(m.body_bytes()).ok());

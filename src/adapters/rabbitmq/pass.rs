@@ -170,7 +170,7 @@ impl Pass {
     /// A block, or `None` if it had to go back and the caller should look again.
     async fn take(&mut self, most: u64) -> Result<Option<Vec<Taken>>> {
         let taken = self.reader.take(most).await;
-        if self.reader.holds.broken() && self.reader.session.reading.status().connected() {
+        if self.reader.holds.broken() && self.reader.session.is_connected() {
             let worn = taken.ok().filter(|block| self.reader.wear(block).is_some());
             return self.recover(worn).await.map(|()| None);
         }
@@ -213,8 +213,10 @@ impl Pass {
                 // The broker's clock may be ahead of ours.
                 self.began = self.began.max(stored_at.unwrap_or_default());
             }
+            let hash = self.options.leased.then(|| message.hash());
             let letter = Letter {
-                receipt: self.issue(&taken),
+                receipt: self.issue(&taken, hash),
+                hash,
                 message: taken.message,
                 stored_at,
                 sealed: None,
@@ -232,11 +234,11 @@ impl Pass {
         }
     }
 
-    fn issue(&self, taken: &Taken) -> Receipt {
+    fn issue(&self, taken: &Taken, hash: Option<LetterHash>) -> Receipt {
         let entry = Entry {
             place: Some(taken.place),
             bytes: taken.bytes,
-            hash: self.options.leased.then(|| taken.message.hash()),
+            hash,
         };
         let mut receipts = locked(&self.receipts);
         receipts.issued += 1;

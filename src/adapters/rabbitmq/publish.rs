@@ -6,16 +6,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared, join_all, maybe_done, ready};
-use lapin::options::{BasicPublishOptions, BasicQosOptions, ConfirmSelectOptions};
-use lapin::types::ShortString;
-use lapin::{Channel, Confirmation};
+use futures::future::{join_all, ready};
+use lapin::options::BasicQosOptions;
 use tokio::time::{Instant, sleep};
 
+use super::connect::Link;
 use super::convert;
+use super::outlet::{Answer, Outlet};
 use super::session::{PATIENCE, Session, failure, locked, own_name, patiently};
 use super::target::{Capacity, Roads};
-use super::wire::{self, PROPERTIES_OVERHEAD};
 use crate::broker::{Confirms, Delivery, Outgoing, Publisher};
 use crate::error::{Error, Result};
 use crate::message::{LetterHash, Message, Text, Value};
@@ -27,130 +26,59 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// A channel for one destination, so that its troubles touch no other.
 pub struct Lane {
-    connection: Arc<lapin::Connection>,
-    channel: Arc<Channel>,
+    outlet: Outlet,
     target: Text,
-    /// Fingerprints of what the broker could not route.
+    /// Fingerprints of what the broker could not route. A return does not say which publish it was.
     returned: Arc<Mutex<HashSet<LetterHash>>>,
-    /// Ends once every earlier batch has its answers, with why confirms have stopped, if they have.
-    settled: Shared<BoxFuture<'static, Option<String>>>,
 }
 
 impl Lane {
     pub async fn open(session: &Session, target: &str) -> Result<Self> {
-        let connection = session.publishing().await?;
         Ok(Self {
-            channel: confirming(session, &connection).await?,
-            connection,
+            outlet: outlet(session).await?,
             target: target.into(),
             returned: Arc::default(),
-            settled: ready(None).boxed().shared(),
         })
     }
 
     /// Publishes each message to its `exchange` and `routing_key` properties.
     pub fn send(&mut self, batch: Vec<Message>) -> Confirms {
-        let unroutable = format!("unroutable: the queue {} does not exist", self.target);
-        if !locked(&self.returned).is_empty() {
+        let (target, returned) = (self.target.clone(), self.returned.clone());
+        let unroutable = format!("unroutable: the queue {target} does not exist");
+        if !locked(&returned).is_empty() {
             return ready(vec![Delivery::Refused(unroutable); batch.len()]).boxed();
         }
-        let room = properties_room(&self.connection);
-        let publishes: Vec<_> = (batch.iter())
-            .map(|message| publish(&self.channel, message, true, room))
-            .collect();
-        let (connection, returned) = (self.connection.clone(), self.returned.clone());
-        let (earlier, target) = (self.settled.clone(), self.target.clone());
-        let (done, settled) = tokio::sync::oneshot::channel();
-        let settled = settled.map(|broken| broken.unwrap_or_else(|gone| Some(gone.to_string())));
-        self.settled = settled.boxed().shared();
-        let answers = tokio::spawn(async move {
-            let mut broken = earlier.await;
-            let mut answers =
-                await_confirms(publishes, &mut broken, &connection, &returned, &target).await;
-            let returned = locked(&returned);
-            for (answer, message) in answers.iter_mut().zip(&batch) {
-                if !returned.is_empty() && returned.contains(&fingerprint(message)) {
-                    *answer = Delivery::Refused(unroutable.clone());
-                }
-            }
-            let _ = done.send(broken);
-            answers
-        });
-        answers.map(|answers| answers.unwrap_or_default()).boxed()
-    }
-}
-
-type Publish = BoxFuture<'static, lapin::Result<Confirmation>>;
-
-/// Queues the frames before it returns, so that the order of calls is the order on the wire.
-fn publish(
-    channel: &Arc<Channel>,
-    message: &Message,
-    mandatory: bool,
-    room: usize,
-) -> Option<Publish> {
-    let name = |name| ShortString::try_new(message.properties.text(name)?).ok();
-    let (exchange, key) = (name("exchange")?, name("routing_key")?);
-    let properties = convert::encode(message).filter(|encoded| encoded.len() <= room)?;
-    let (channel, body) = (channel.clone(), message.body.clone().unwrap_or_default());
-    let options = BasicPublishOptions {
-        mandatory,
-        immediate: false,
-    };
-    let mut publish = Box::pin(maybe_done(async move {
-        let properties = wire::wrap(properties);
-        let written = channel.basic_publish(exchange, key, options, body.expose(), properties);
-        written.await?.await
-    }));
-    publish.as_mut().now_or_never();
-    Some(Box::pin(async move {
-        publish.as_mut().await;
-        let answer = publish.as_mut().take_output();
-        answer.unwrap_or(Ok(Confirmation::NotRequested))
-    }))
-}
-
-/// lapin hangs a return on whichever confirm comes next, which may be that of an earlier message.
-/// So returns are only collected here, in publish order, and matched by content afterwards.
-async fn await_confirms(
-    publishes: Vec<Option<Publish>>,
-    broken: &mut Option<String>,
-    connection: &lapin::Connection,
-    returned: &Mutex<HashSet<LetterHash>>,
-    target: &str,
-) -> Vec<Delivery> {
-    let mut answers = Vec::with_capacity(publishes.len());
-    for publish in publishes {
-        let outcome = match (publish, &*broken) {
-            (None, _) => {
-                answers.push(Delivery::Refused(UNSENDABLE.to_owned()));
-                continue;
-            }
-            (Some(_), Some(why)) => Err(String::clone(why)),
-            (Some(publish), None) => {
-                (patiently(publish).await).map_err(|cause| match connection.status().blocked() {
-                    true => ALARM.to_owned(),
-                    false => failure(format!("no confirm from {target}"), &cause).message,
-                })
-            }
+        let link = self.outlet.link.clone();
+        let note_return = {
+            let returned = returned.clone();
+            move |data| locked(&returned).extend(convert::decode(data).as_ref().map(fingerprint))
         };
-        answers.push(match outcome {
-            Ok(confirmation) => {
-                let acked = confirmation.is_ack();
-                let back = confirmation.take_message();
-                let back = back.and_then(|back| convert::decode(back.delivery.data));
-                if let Some(message) = back {
-                    locked(returned).insert(fingerprint(&message));
+        let answers = self.outlet.publish(&batch, true, note_return);
+        let deliveries = tokio::spawn(async move {
+            let answers = answers.await;
+            let unknown = match answers.failure {
+                Some(_) if link.connection.status().blocked() => ALARM.to_owned(),
+                Some(cause) => failure(format!("no confirm from {target}"), &cause).message,
+                None => String::new(),
+            };
+            let returned = locked(&returned);
+            let delivery = |(answer, message)| match answer {
+                _ if !returned.is_empty() && returned.contains(&fingerprint(message)) => {
+                    Delivery::Refused(unroutable.clone())
                 }
-                match acked {
-                    true => Delivery::Confirmed { new_id: None },
-                    false => Delivery::Refused(format!("{target} refused it, and may be full")),
+                Answer::Acked => Delivery::Confirmed { new_id: None },
+                Answer::Nacked => {
+                    Delivery::Refused(format!("{target} refused it, and may be full"))
                 }
-            }
-            Err(why) => Delivery::Unknown(broken.insert(why).clone()),
+                Answer::Unsendable => Delivery::Refused(UNSENDABLE.to_owned()),
+                Answer::Unanswered => Delivery::Unknown(unknown.clone()),
+            };
+            answers.each.into_iter().zip(&batch).map(delivery).collect()
         });
+        deliveries
+            .map(|answers| answers.unwrap_or_default())
+            .boxed()
     }
-    answers
 }
 
 /// Only what the broker never rewrites. Twins share their fate, which at worst keeps one too many.
@@ -165,38 +93,30 @@ fn fingerprint(message: &Message) -> LetterHash {
 
 pub const UNSENDABLE: &str = "its properties and headers do not fit an AMQP frame";
 
-pub fn properties_room(connection: &lapin::Connection) -> usize {
-    match connection.configuration().frame_max() as usize {
-        0 => usize::MAX,
-        frame => frame.saturating_sub(PROPERTIES_OVERHEAD),
-    }
-}
-
 pub fn address(message: &mut Message, exchange: &str, key: &str) {
     message.properties.set("exchange", Value::text(exchange));
     message.properties.set("routing_key", Value::text(key));
 }
 
-async fn confirming(session: &Session, connection: &lapin::Connection) -> Result<Arc<Channel>> {
-    let tried = locked(&session.tried_channel).take();
+async fn outlet(session: &Session) -> Result<Outlet> {
+    let link = session.publishing().await?;
+    let tried = locked(&session.tried_outlet).take();
     let open = async {
-        if let Some(channel) = tried.filter(|channel| channel.status().connected()) {
-            return Ok(channel);
+        match tried.filter(|outlet| outlet.channel.status().connected()) {
+            Some(outlet) => Ok(outlet),
+            None => Outlet::open(link.clone()).await,
         }
-        let channel = connection.create_channel().await?;
-        (channel.confirm_select(ConfirmSelectOptions::default())).await?;
-        Ok(Arc::new(channel))
     };
-    (unless_blocked(connection, open).await?).map_err(|cause| failure("cannot publish", &cause))
+    (unless_blocked(&link, open).await?).map_err(|cause| failure("cannot publish", &cause))
 }
 
 /// Gives up as soon as an alarm blocks the connection, with `Kind::Refused`.
 pub async fn unless_blocked<T>(
-    connection: &lapin::Connection,
+    link: &Link,
     request: impl Future<Output = lapin::Result<T>>,
 ) -> Result<lapin::Result<T>> {
     let blocked = async {
-        while !connection.status().blocked() {
+        while !link.connection.status().blocked() {
             sleep(POLL).await;
         }
     };
@@ -213,20 +133,22 @@ pub async fn rehearse(
     exchange: &str,
     mut message: Message,
 ) -> Result<lapin::Result<()>> {
-    let connection = session.publishing().await?;
-    let channel = confirming(session, &connection).await?;
+    let mut outlet = outlet(session).await?;
     let nowhere = own_name("nowhere", &format!("{:x}", fastrand::u128(..)));
     address(&mut message, exchange, nowhere.as_str());
-    let publish = publish(&channel, &message, false, properties_room(&connection));
-    let publish = publish.ok_or_else(|| Error::failed(UNSENDABLE))?;
+    let (link, answers) = (outlet.link.clone(), outlet.publish(&[message], false, drop));
     // An alarm lets the first publish through, and blocks whatever follows it.
-    let answered = async {
-        publish.await?;
-        channel.basic_qos(1, BasicQosOptions::default()).await?;
-        *locked(&session.tried_channel) = Some(channel.clone());
+    let answered = async move {
+        let answers = answers.await;
+        if answers.each == [Answer::Unsendable] {
+            return Err(std::io::Error::other(UNSENDABLE).into());
+        }
+        answers.failure.map_or(Ok(()), Err)?;
+        (outlet.channel.basic_qos(1, BasicQosOptions::default())).await?;
+        *locked(&session.tried_outlet) = Some(outlet);
         Ok(())
     };
-    unless_blocked(&connection, answered).await
+    unless_blocked(&link, answered).await
 }
 
 /// Fails if this login may not publish (`Kind::Denied`), or nobody can now (`Kind::Refused`).

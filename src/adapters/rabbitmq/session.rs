@@ -12,8 +12,10 @@ use lapin::types::{FieldTable, ShortString};
 use lapin::{Channel, ErrorKind};
 use tokio::time::{Instant, timeout};
 
-use super::connect::Endpoint;
+use super::connect::{Endpoint, Link};
+use super::mail::Subscription;
 use super::management::Management;
+use super::outlet::Outlet;
 use crate::broker::Connection;
 use crate::error::{Error, Result};
 
@@ -31,7 +33,7 @@ const SPARE_CHANNELS: usize = 3;
 const COUNT_TIMEOUT: Duration = Duration::from_millis(250);
 
 pub struct Session {
-    pub reading: Arc<lapin::Connection>,
+    pub reading: Arc<Link>,
     pub management: Management,
     pub major: u32,
     /// The exclusive queues that this connection owns, which the broker would let it take twice.
@@ -41,9 +43,9 @@ pub struct Session {
     /// When the broker last took a trial publish.
     pub could_publish: tokio::sync::Mutex<Option<Instant>>,
     /// The channel of that trial, which the first real publish can use.
-    pub tried_channel: Mutex<Option<Arc<Channel>>>,
+    pub tried_outlet: Mutex<Option<Outlet>>,
     endpoint: Endpoint,
-    publishing: tokio::sync::Mutex<Option<Arc<lapin::Connection>>>,
+    publishing: tokio::sync::Mutex<Option<Arc<Link>>>,
     idle_channels: Arc<Mutex<Vec<Channel>>>,
 }
 
@@ -61,12 +63,12 @@ impl Session {
         endpoint.nodes.sort_by_key(|node| *node != first.node);
         let session = Self {
             management: Management::new(settings, &first.node, &endpoint.tls, first.major)?,
-            reading: Arc::new(first.connection),
             major: first.major,
+            reading: Arc::new(first),
             owned: Mutex::default(),
             run: Mutex::default(),
             could_publish: tokio::sync::Mutex::default(),
-            tried_channel: Mutex::default(),
+            tried_outlet: Mutex::default(),
             endpoint,
             publishing: tokio::sync::Mutex::default(),
             idle_channels: Arc::default(),
@@ -75,19 +77,26 @@ impl Session {
         Ok(session)
     }
 
-    pub async fn publishing(&self) -> Result<Arc<lapin::Connection>> {
+    pub async fn publishing(&self) -> Result<Arc<Link>> {
         let mut slot = self.publishing.lock().await;
-        if let Some(open) = slot.as_ref().filter(|open| open.status().connected()) {
+        if let Some(open) = slot
+            .as_ref()
+            .filter(|open| open.connection.status().connected())
+        {
             return Ok(open.clone());
         }
-        let fresh = self.endpoint.connect("publishing").await?.connection;
+        let fresh = self.endpoint.connect("publishing").await?;
         Ok(slot.insert(Arc::new(fresh)).clone())
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.reading.connection.status().connected()
     }
 
     fn open_spare(&self) {
         let (reading, idle) = (self.reading.clone(), self.idle_channels.clone());
         tokio::spawn(async move {
-            let opened = patiently(reading.create_channel()).await;
+            let opened = patiently(reading.connection.create_channel()).await;
             locked(&idle).extend(opened);
         });
     }
@@ -96,7 +105,7 @@ impl Session {
         let idle = locked(&self.idle_channels).pop();
         match idle {
             Some(channel) => Ok(channel),
-            None => patiently(self.reading.create_channel()).await,
+            None => patiently(self.reading.connection.create_channel()).await,
         }
     }
 
@@ -104,6 +113,17 @@ impl Session {
     pub async fn channel(&self) -> lapin::Result<Channel> {
         self.open_spare();
         self.idle_channel().await
+    }
+
+    /// A consumer on a channel of its own.
+    pub async fn subscribe(
+        &self,
+        queue: ShortString,
+        prefetch: Option<u16>,
+        arguments: FieldTable,
+    ) -> lapin::Result<Subscription> {
+        let (mail, channel) = (&self.reading.mail, self.channel().await?);
+        Subscription::start(mail, channel, (queue, ""), prefetch, arguments).await
     }
 
     /// Makes a request on a channel of its own, since any refusal closes the channel.
@@ -155,6 +175,7 @@ impl Session {
         let goodbyes = [Some(&self.reading), publishing.as_ref()]
             .into_iter()
             .flatten()
+            .map(|link| &link.connection)
             .filter(|connection| !connection.status().blocked())
             .map(|connection| timeout(GOODBYE_LIMIT, connection.close(200, "done".into())));
         futures::future::join_all(goodbyes).await;

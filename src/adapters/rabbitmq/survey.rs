@@ -11,8 +11,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::routes::Topology;
+use super::gauge::Gauge;
 use super::management::{Management, QueueSettings, STATISTICS_LIMIT};
-use super::session::Session;
+use super::session::{Counts, Session};
 use crate::broker::DeliveryLimit;
 use crate::broker::survey::{DeadRoute, QueueFacts, Scope, Setup, Survey};
 use crate::error::{Kind, Result};
@@ -153,13 +154,14 @@ async fn recount(
 ) -> Result<QueueFacts> {
     match session.counts(&facts.name).await {
         Ok(counts) => {
-            let held = item
-                .and_then(|item| item.messages_unacknowledged)
-                .unwrap_or(0);
-            (facts.depth, facts.consumers) = (Some(counts.ready + held), Some(counts.consumers));
+            let depth = match item {
+                Some(item) => item.depth(session, counts).await,
+                None => counts.ready,
+            };
+            (facts.depth, facts.consumers) = (Some(depth), Some(counts.consumers));
         }
         Err(error) if error.kind == Kind::Denied && facts.depth.is_some() => {}
-        Err(error) if session.reading.status().connected() => {
+        Err(error) if session.is_connected() => {
             (facts.depth, facts.unread) = (None, Some(error.message))
         }
         Err(error) => return Err(error),
@@ -168,6 +170,25 @@ async fn recount(
 }
 
 impl Item {
+    /// With what is held. The listing's count of that is old, and those may be ready again by now.
+    async fn depth(&self, session: &Session, counts: Counts) -> u64 {
+        let (name, kind) = (&self.settings.name, &self.settings.kind);
+        if kind == "classic"
+            && session.major != 3
+            && let Ok(totals) = Gauge::Live.read(&session.management, name).await
+        {
+            return totals.ready + totals.unacknowledged;
+        }
+        let held = match (counts.consumers, kind == "quorum") {
+            // A quorum queue counts whoever holds a message as a consumer.
+            (0, true) => 0,
+            (0, false) => self.messages_unacknowledged.unwrap_or(0),
+            _ => u64::MAX,
+        };
+        let listed = self.messages.unwrap_or(0);
+        listed.clamp(counts.ready, counts.ready.saturating_add(held))
+    }
+
     fn is_temporary(&self) -> bool {
         self.durable == Some(false)
             || self.auto_delete == Some(true)

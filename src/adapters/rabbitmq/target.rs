@@ -13,9 +13,10 @@ use lapin::types::{FieldTable, ShortString};
 use lapin::{Channel, ExchangeKind};
 
 use super::convert;
+use super::frames::PROPERTIES_OVERHEAD;
 use super::gauge::{Gauge, load};
 use super::preflight::{Examination, Habits, WayBack, examine};
-use super::publish::{UNSENDABLE, address, properties_room, rehearse};
+use super::publish::{UNSENDABLE, address, rehearse};
 use super::rotate::USER_ID_HEADER;
 use super::session::{
     ACCESS_REFUSED, NOT_FOUND, PRECONDITION_FAILED, Session, code, failure, locked, own_name,
@@ -285,7 +286,7 @@ impl RabbitTarget {
     }
 
     async fn unsendable(&self, message: &Message) -> Result<Option<&'static str>> {
-        let room = properties_room(&self.roads.session.reading);
+        let room = self.roads.session.reading.frame_max() - PROPERTIES_OVERHEAD;
         // The weight overstates the encoding, so most messages need not be encoded twice.
         let light = message.weight() - message.body_bytes().len() < room;
         if !light && convert::encode(message).is_none_or(|encoded| encoded.len() > room) {

@@ -1,11 +1,11 @@
-//! Carries message properties past lapin as plain bytes.
+//! The stream between lapin and the socket. lapin runs the connection and its requests; messages
+//! and their confirms leave and join the stream here, through the [`Mailroom`].
 //!
-//! lapin ends the connection on a property that is not UTF-8, which the broker accepts. One such
-//! message would block every scan, and each attempt would spend a delivery of the unseen messages
-//! behind it. So this stream, between lapin and the socket, moves a delivery's address and
-//! properties to the front of its body, and unwraps outgoing properties from a single header.
+//! lapin ends the connection on a property that is not UTF-8, which the broker accepts, so one such
+//! message would block every scan. It also hangs a return on the wrong confirm, and its work for
+//! each message would be a third of a replay's.
 
-use std::collections::HashMap;
+use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::Pin;
@@ -15,155 +15,123 @@ use std::time::{Duration, Instant};
 
 use async_rs::Tokio;
 use async_rs::traits::Reactor;
-use bytes::{Buf, BufMut, Bytes, BytesMut};
+use bytes::{Buf, Bytes, BytesMut};
 use futures::{AsyncRead, AsyncWrite, Stream};
-use lapin::types::{AMQPValue, FieldTable};
-use lapin::{AsyncTcpStream, BasicProperties};
+use lapin::AsyncTcpStream;
 
-use super::convert;
+use super::frames::{Assembly, Frame, HEADER, HEARTBEAT, METHOD, Meaning, PUBLISH, put_frame};
+use super::mail::{Event, Mailroom};
 
-const METHOD: u8 = 1;
-const HEADER: u8 = 2;
-const BODY: u8 = 3;
-const HEARTBEAT: u8 = 8;
-const TLS_ALERT: u8 = 0x15;
-const FRAME_END: u8 = 0xce;
-/// Type, channel and length.
-const FRAME_HEAD: usize = 7;
-/// Class, weight and body size, before a content header's properties.
-const CONTENT_HEAD: usize = 12;
-/// What [`wrap`] puts before the real properties: flags, table size, name, type and size.
-const WRAPPING: usize = 13;
-/// What a frame must have room for besides the properties.
-pub const PROPERTIES_OVERHEAD: usize = FRAME_HEAD + CONTENT_HEAD + WRAPPING + 1;
-/// Fits the smallest frame size that a broker may set.
-const SMALL_BODY: usize = 4088;
-const BUFFER: usize = 128 * 1024;
+const BUFFER: usize = 256 * 1024;
 
 pub type Socket = AsyncTcpStream<<Tokio as Reactor>::TcpStream>;
 
-/// Encoded properties, in the form that every publish must have.
-pub fn wrap(properties: Vec<u8>) -> BasicProperties {
-    let mut table = FieldTable::default();
-    table.insert("p".into(), AMQPValue::ByteArray(properties.into()));
-    BasicProperties::default().with_headers(table)
-}
-
 pub struct Wire {
     socket: Socket,
+    mail: Mailroom,
     /// The broker's major version, from its greeting.
     major: Arc<OnceLock<u32>>,
     scratch: Box<[u8]>,
     received: BytesMut,
+    assemblies: foldhash::HashMap<u16, Assembly>,
     for_lapin: BytesMut,
-    /// By channel, the exchange and routing key of the delivery whose header comes next.
-    addresses: HashMap<u16, Bytes>,
     written: BytesMut,
-    for_broker: BytesMut,
+    for_broker: VecDeque<Bytes>,
 }
 
 impl Wire {
-    pub fn new(socket: Socket, major: Arc<OnceLock<u32>>) -> Self {
+    pub fn new(socket: Socket, mail: Mailroom, major: Arc<OnceLock<u32>>) -> Self {
         Self {
             socket,
+            mail,
             major,
             scratch: vec![0; BUFFER].into(),
             received: BytesMut::new(),
+            assemblies: foldhash::HashMap::default(),
             for_lapin: BytesMut::new(),
-            addresses: HashMap::new(),
             written: BytesMut::new(),
-            for_broker: BytesMut::new(),
+            for_broker: VecDeque::new(),
         }
     }
 
-    fn translate_received(&mut self) -> io::Result<()> {
-        while let Some((kind, channel, payload)) = next_frame(&mut self.received)? {
-            let out = &mut self.for_lapin;
-            if kind == HEADER && payload.len() >= CONTENT_HEAD {
-                let address = self.addresses.remove(&channel).unwrap_or_default();
-                let (head, properties) = payload.split_at(CONTENT_HEAD);
-                let length = ((address.len() + properties.len()) as u32).to_be_bytes();
-                let prefix = [&length, &address[..], properties].concat();
-                let size = (&head[4..]).get_u64() + prefix.len() as u64;
-                let empty = [&head[..4], &size.to_be_bytes(), &[0, 0]];
-                put_frame(out, HEADER, channel, &empty);
-                for chunk in prefix.chunks(SMALL_BODY) {
-                    put_frame(out, BODY, channel, &[chunk]);
+    fn sort_received(&mut self) -> io::Result<()> {
+        let mut input = &self.received[..];
+        let mut events = foldhash::HashMap::<u16, Vec<Event>>::default();
+        let mut ended = Vec::new();
+        while let Some(frame) = Frame::next(&mut input)? {
+            let channel = frame.channel;
+            match self.assemblies.entry(channel).or_default().add(&frame)? {
+                Meaning::Part => continue,
+                Meaning::Event(event) => {
+                    events.entry(channel).or_default().push(event);
+                    continue;
                 }
-            } else if let (METHOD, Some(start)) = (kind, address_start(&payload)) {
-                put_frame(out, METHOD, channel, &[&payload[..start], &[0, 0]]);
-                self.addresses.insert(channel, payload.slice(start..));
-            } else {
-                if let (METHOD, [0, 10, 0, 10, _, _, ..]) = (kind, &payload[..]) {
-                    let major = convert::major_version(payload.slice(6..));
-                    self.major.get_or_init(|| major.unwrap_or_default());
+                Meaning::End(cause) => {
+                    let closed = cause.map(Event::Closed);
+                    events.entry(channel).or_default().extend(closed);
+                    ended.push(channel);
                 }
-                put_frame(out, kind, channel, &[&payload]);
+                Meaning::Greeting { major } => drop(self.major.set(major)),
+                Meaning::Other => {}
             }
+            put_frame(&mut self.for_lapin, frame.kind, channel, &[frame.payload]);
+        }
+        let used = self.received.len() - input.len();
+        self.received.advance(used);
+        if used > 0 && self.for_lapin.is_empty() {
+            // A broker that is sending messages sends no heartbeats, and lapin would give it up.
+            put_frame(&mut self.for_lapin, HEARTBEAT, 0, &[]);
+        }
+        for (channel, events) in events {
+            self.mail.deliver(channel, events);
+        }
+        for channel in ended {
+            self.assemblies.remove(&channel);
+            self.mail.close(channel);
         }
         Ok(())
     }
 
-    fn translate_written(&mut self) -> io::Result<()> {
-        let out = &mut self.for_broker;
+    fn sort_written(&mut self) -> io::Result<()> {
         if self.written.starts_with(b"AMQP") {
-            out.put(self.written.split());
+            self.for_broker.push_back(self.written.split().freeze());
         }
-        while let Some((kind, channel, payload)) = next_frame(&mut self.written)? {
-            match payload.get(CONTENT_HEAD + WRAPPING..) {
-                Some(properties) if kind == HEADER => {
-                    put_frame(out, kind, channel, &[&payload[..CONTENT_HEAD], properties]);
+        let (mut input, mut plain) = (&self.written[..], BytesMut::new());
+        while let Some(frame) = Frame::next(&mut input)? {
+            match frame.kind {
+                // Every publish of lapin's is an empty stand-in for frames that were posted.
+                METHOD if frame.payload.starts_with(&PUBLISH) => {
+                    self.for_broker.push_back(plain.split().freeze());
+                    self.for_broker.extend(self.mail.collect(frame.channel));
                 }
-                _ => put_frame(out, kind, channel, &[&payload]),
+                HEADER => {}
+                kind => put_frame(&mut plain, kind, frame.channel, &[frame.payload]),
             }
         }
+        self.for_broker.push_back(plain.freeze());
+        let used = self.written.len() - input.len();
+        self.written.advance(used);
         Ok(())
     }
 
     fn poll_send(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        while !self.for_broker.is_empty() {
-            match ready!(Pin::new(&mut self.socket).poll_write(cx, &self.for_broker))? {
-                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
-                sent => self.for_broker.advance(sent),
+        while let Some(bytes) = self.for_broker.front_mut() {
+            while !bytes.is_empty() {
+                match ready!(Pin::new(&mut self.socket).poll_write(cx, bytes))? {
+                    0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                    sent => bytes.advance(sent),
+                }
             }
+            self.for_broker.pop_front();
         }
         Poll::Ready(Ok(()))
     }
 }
 
-/// Where the exchange and routing key begin in a `basic.deliver` or `basic.return`.
-fn address_start(method: &[u8]) -> Option<usize> {
-    let start = match *method {
-        [0, 60, 0, 60, consumer_tag, ..] => 14 + usize::from(consumer_tag),
-        [0, 60, 0, 50, _, _, reply_text, ..] => 7 + usize::from(reply_text),
-        _ => return None,
-    };
-    (start < method.len()).then_some(start)
-}
-
-fn next_frame(buffer: &mut BytesMut) -> io::Result<Option<(u8, u16, Bytes)>> {
-    let Some(mut head) = buffer.get(..FRAME_HEAD) else {
-        return Ok(None);
-    };
-    let (kind, channel, length) = (head.get_u8(), head.get_u16(), head.get_u32() as usize);
-    match kind {
-        METHOD | HEADER | BODY | HEARTBEAT => {}
-        TLS_ALERT => return Err(io::Error::other("the port expects TLS (amqps://)")),
-        _ => return Err(io::Error::other("the port does not speak AMQP 0-9-1")),
+impl Drop for Wire {
+    fn drop(&mut self) {
+        self.mail.close_all();
     }
-    let end = FRAME_HEAD + length;
-    Ok((buffer.len() > end).then(|| {
-        let frame = buffer.split_to(end + 1).freeze();
-        (kind, channel, frame.slice(FRAME_HEAD..end))
-    }))
-}
-
-fn put_frame(out: &mut BytesMut, kind: u8, channel: u16, parts: &[&[u8]]) {
-    out.put_u8(kind);
-    out.put_u16(channel);
-    out.put_u32(parts.iter().map(|part| part.len() as u32).sum());
-    parts.iter().for_each(|part| out.put_slice(part));
-    out.put_u8(FRAME_END);
 }
 
 impl AsyncRead for Wire {
@@ -176,9 +144,9 @@ impl AsyncRead for Wire {
         while wire.for_lapin.is_empty() {
             match ready!(Pin::new(&mut wire.socket).poll_read(cx, &mut wire.scratch))? {
                 0 => return Poll::Ready(Ok(0)),
-                read => wire.received.put_slice(&wire.scratch[..read]),
+                read => wire.received.extend_from_slice(&wire.scratch[..read]),
             }
-            wire.translate_received()?;
+            wire.sort_received()?;
         }
         let given = buffer.len().min(wire.for_lapin.len());
         wire.for_lapin.copy_to_slice(&mut buffer[..given]);
@@ -194,8 +162,8 @@ impl AsyncWrite for Wire {
     ) -> Poll<io::Result<usize>> {
         let wire = self.get_mut();
         ready!(wire.poll_send(cx))?;
-        wire.written.put_slice(bytes);
-        wire.translate_written()?;
+        wire.written.extend_from_slice(bytes);
+        wire.sort_written()?;
         Poll::Ready(Ok(bytes.len()))
     }
 

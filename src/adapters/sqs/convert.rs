@@ -44,6 +44,7 @@ pub fn letter(received: sqs::Message) -> Option<(Letter, String)> {
         stored_at: sent_at.and_then(|ms| Timestamp::from_millisecond(ms).ok()),
         message,
         sealed: None,
+        hash: None,
     };
     Some((letter, received.receipt_handle?))
 }

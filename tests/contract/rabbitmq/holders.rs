@@ -1,9 +1,10 @@
 //! Messages that someone has taken and not acknowledged are neither consumed nor gone.
 
 use futures::StreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Host, names};
+use crate::support::rigs::rabbitmq::manage;
 use crate::support::{block_on, letters, wait_until};
 
 const GUARDED: &str = "replay dead --all --yes --watch 3s --format json";
@@ -52,10 +53,11 @@ fn without_the_api_what_a_consumer_took_stays_unverified() {
 
 /// A cancelled consumer is what the broker has of a killed command until its channels are closed.
 #[test]
-fn messages_held_without_a_consumer_make_the_answer_partial() {
+fn messages_held_without_a_consumer_make_a_look_partial_and_are_listed_once() {
     for kind in ["classic", "quorum"] {
         let host = Host::new();
-        host.queue("dead", kind, &[]);
+        let path = format!("queues/{}/dead", host.name);
+        host.shop(kind, &[], &[]);
         host.publish("", "dead", &letters("a", 10, &["TIMEOUT"]));
         let (other, sandbox) = (host.amqp(), host.sandbox());
         let mut consumer = other.consume("dead", 4);
@@ -67,8 +69,16 @@ fn messages_held_without_a_consumer_make_the_answer_partial() {
         let answer = sandbox.dlq("group dead --format json").exits(4).json();
         assert_eq!(answer["total"], 6, "{kind}");
 
+        let listed = || sandbox.dlq("list --format json").json()["queues"][0]["depth"].clone();
+        wait_until("the statistics show what is held", || {
+            let shown = manage(&host.brokers, "GET", &path, Value::Null).unwrap();
+            shown["messages_unacknowledged"] == 4
+        });
+        assert_eq!(listed(), 10, "{kind}");
+
         drop(other);
         wait_until("they are back", || host.depth("dead") == 10);
+        assert_eq!(listed(), 10, "{kind}");
         let answer = sandbox.dlq("group dead --format json").ok().json();
         assert_eq!(answer["total"], 10, "{kind}");
     }
