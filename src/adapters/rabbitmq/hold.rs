@@ -87,7 +87,7 @@ impl Holds {
             locked(&self.state).flag = Some(consumer);
         } else {
             consumer.cancel(whole).await?;
-            consumer.drain(&mut block)?;
+            consumer.drain(&mut block);
         }
         let mut state = locked(&self.state);
         if let Some(hold) = state.holds.get_mut(&hold) {

@@ -116,20 +116,22 @@ impl Subscription {
     pub async fn receive(&mut self, taken: &mut Vec<Content>) -> lapin::Result<bool> {
         tokio::select! {
             biased;
-            Some(events) = self.inbox.recv() => unpack(events, taken).map(|()| true),
+            Some(events) = self.inbox.recv() => {
+                taken.extend(contents(events));
+                Ok(true)
+            }
             end = self.consumer.next() => {
-                self.drain(taken)?;
+                self.drain(taken);
                 end.transpose().map(|_| false)
             }
         }
     }
 
     /// Adds what has come already to `taken`.
-    pub fn drain(&mut self, taken: &mut Vec<Content>) -> lapin::Result<()> {
+    pub fn drain(&mut self, taken: &mut Vec<Content>) {
         while let Ok(events) = self.inbox.try_recv() {
-            unpack(events, taken)?;
+            taken.extend(contents(events));
         }
-        Ok(())
     }
 
     /// A consumer whose prefetch is used up can get nothing more, so there is no need to wait.
@@ -139,13 +141,10 @@ impl Subscription {
     }
 }
 
-fn unpack(events: Vec<Event>, taken: &mut Vec<Content>) -> lapin::Result<()> {
-    for event in events {
-        match event {
-            Event::Content(content) => taken.push(content),
-            Event::Closed(cause) => return Err(cause),
-            Event::Confirm { .. } => {}
-        }
-    }
-    Ok(())
+/// A closing is left for lapin to tell of, since only then does the channel's status show it.
+fn contents(events: Vec<Event>) -> impl Iterator<Item = Content> {
+    events.into_iter().filter_map(|event| match event {
+        Event::Content(content) => Some(content),
+        _ => None,
+    })
 }
