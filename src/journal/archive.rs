@@ -26,6 +26,8 @@ const SIGNATURE: &[u8] = b"dlq-archive 1\n";
 const SEGMENT_PREFIX: &str = "archive-";
 const PRUNED_MARKER: &str = "pruned";
 const ZSTD_LEVEL: i32 = 1;
+/// Compressed in one go, while it is still in the processor's cache.
+const PIECE: usize = 120 << 10;
 /// A frame starts with its length and that length's complement, each a little-endian `u64`.
 const FRAME_HEADER: usize = 16;
 
@@ -118,16 +120,20 @@ fn frame_header(length: u64) -> [u8; FRAME_HEADER] {
 }
 
 fn frame(messages: Vec<Message>, keys: &Keys) -> Result<Vec<u8>> {
-    let encrypting = keys.encrypting(vec![0; FRAME_HEADER])?;
+    let mut frame = Vec::with_capacity(messages.iter().map(Message::weight).sum());
+    frame.resize(FRAME_HEADER, 0);
+    let mut encrypting = keys.encrypting(frame)?;
     let pack = || -> io::Result<Vec<u8>> {
-        let mut compressing = zstd::Encoder::new(encrypting, ZSTD_LEVEL)?;
-        let mut encoded = Vec::new();
-        for message in messages {
-            encoded.clear();
+        let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+        let (mut encoded, mut messages) = (Vec::with_capacity(2 * PIECE), messages.into_iter());
+        while let Some(message) = messages.next() {
             codec::write(&message, &mut encoded);
-            compressing.write_all(&encoded)?;
+            if encoded.len() >= PIECE || messages.len() == 0 {
+                encrypting.write_all(&compressor.compress(&encoded)?)?;
+                encoded.clear();
+            }
         }
-        compressing.finish()?.finish()
+        encrypting.finish()
     };
     let mut frame = pack().doing(|| "cannot encode a batch for the archive")?;
     let header = frame_header((frame.len() - FRAME_HEADER) as u64);

@@ -63,7 +63,7 @@ impl Value {
 
     /// The text, whichever type carries it: AMQP clients also send text as byte arrays.
     pub fn as_str(&self) -> Option<&str> {
-        std::str::from_utf8(self.as_bytes()?).ok()
+        simdutf8::basic::from_utf8(self.as_bytes()?).ok()
     }
 
     /// An integer, or decimal text that spells one.

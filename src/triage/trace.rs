@@ -12,6 +12,8 @@ const PYTHON_CONTEXT: &str = "\nDuring handling of the above exception";
 static LINKS: LazyLock<[Finder<'static>; 3]> =
     LazyLock::new(|| ["\nCaused by: ", "---> ", "[cause]: "].map(Finder::new));
 
+static PYTHON_LINK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(PYTHON_CAUSE));
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Root<'a> {
     /// With its package or namespace.
@@ -24,7 +26,8 @@ pub struct Root<'a> {
 /// `None` for text that names no exception, such as frames alone.
 pub fn root(trace: &str) -> Option<Root<'_>> {
     let trace = trace.trim_start_matches(['\r', '\n']);
-    if trace.starts_with(PYTHON_START) || !has_link(trace) && find(trace, PYTHON_CAUSE).is_some() {
+    let has = |link: &Finder| link.find(trace.as_bytes()).is_some();
+    if trace.starts_with(PYTHON_START) || has(&PYTHON_LINK) && !has(&LINKS[0]) {
         return python(trace);
     }
     for link in LINKS.iter() {
@@ -35,10 +38,6 @@ pub fn root(trace: &str) -> Option<Root<'_>> {
         }
     }
     head(trace, false).map(Root::without_frames)
-}
-
-fn has_link(trace: &str) -> bool {
-    LINKS[0].find(trace.as_bytes()).is_some()
 }
 
 fn find(text: &str, part: &str) -> Option<usize> {
@@ -90,7 +89,13 @@ fn head(text: &str, is_cause: bool) -> Option<Root<'_>> {
     let end = text.bytes().position(|byte| byte.is_ascii_whitespace());
     let (word, rest) = text.split_at(end.unwrap_or(text.len()));
     let exception = word.trim_end_matches(':');
-    let is_name = |c: char| c.is_alphanumeric() || "._$`+\\:<>[],".contains(c);
+    let is_name = |c: char| {
+        c.is_alphanumeric()
+            || matches!(
+                c,
+                '.' | '_' | '$' | '`' | '+' | '\\' | ':' | '<' | '>' | '[' | ']' | ','
+            )
+    };
     if !exception.starts_with(|c: char| c.is_alphabetic() || c == '_')
         || !exception.chars().all(is_name)
     {
@@ -121,8 +126,10 @@ impl Root<'_> {
 
 /// A type without its package, namespace or generic arguments.
 pub fn short_name(exception: &str) -> &str {
-    let name = exception.split(['`', ',', '[']).next().unwrap_or_default();
-    name.rsplit(['.', '\\', ':']).next().unwrap_or(name).trim()
+    let bytes = exception.as_bytes();
+    let end = memchr::memchr3(b'`', b',', b'[', bytes).unwrap_or(bytes.len());
+    let start = memchr::memrchr3(b'.', b'\\', b':', &bytes[..end]).map_or(0, |at| at + 1);
+    exception[start..end].trim()
 }
 
 #[cfg(test)]

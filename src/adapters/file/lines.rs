@@ -1,5 +1,6 @@
 //! Reading a queue's file a block at a time.
 
+use bytes::Bytes;
 use rayon::prelude::*;
 
 use super::queue::Snapshot;
@@ -69,7 +70,7 @@ pub fn read(
     position: &mut u64,
     end: u64,
 ) -> Result<Vec<Letter>> {
-    let block = bytes::Bytes::from(block(snapshot, *position, end)?);
+    let block = block(snapshot, *position, end)?;
     if *position == 0 && (block.starts_with(b"\xff\xfe") || block.starts_with(b"\xfe\xff")) {
         return Err(
             Error::failed(format!("{} is UTF-16", snapshot.queue.path().display()))
@@ -79,7 +80,9 @@ pub fn read(
     let lines: Vec<_> = split(&block, *position)
         .filter(|line| !snapshot.removed.contains(line.start))
         .collect();
-    let letter = |line: &Line<'_>| opener.letter(line::read_record(&block.slice_ref(line.text))?);
+    // A copy, since a selected message that shared the block would keep all of it in memory.
+    let letter =
+        |line: &Line<'_>| opener.letter(line::read_record(&Bytes::copy_from_slice(line.text))?);
     let parse = |line: &Line<'_>| match letter(line) {
         Ok(letter) => Ok(Letter {
             receipt: Receipt(line.start, line.end),

@@ -74,7 +74,9 @@ pub fn message(record: &Record<'_>) -> Result<Message, Fault> {
         let name = take(name);
         match value {
             None => (name, Value::Null),
-            Some(value) if str::from_utf8(value).is_ok() => (name, Value::Text(take(value))),
+            Some(value) if simdutf8::basic::from_utf8(value).is_ok() => {
+                (name, Value::Text(take(value)))
+            }
             Some(value) => (name, Value::Bytes(take(value))),
         }
     });

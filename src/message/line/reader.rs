@@ -20,7 +20,7 @@ const LEVELS_PER_PARSER: usize = 32;
 
 /// Reads one line. The error names the cause, never a value.
 pub fn read_record(line: &Bytes) -> Result<Record> {
-    let text = std::str::from_utf8(line).map_err(|_| {
+    let text = simdutf8::basic::from_utf8(line).map_err(|_| {
         Error::failed("it is not UTF-8")
             .hint("save the file as UTF-8; bytes go in {\"$base64\": ...}")
     })?;

@@ -57,7 +57,7 @@ impl Line<'_> {
     }
 
     fn text_or(&mut self, tag: &str, bytes: &[u8]) -> &mut Self {
-        match std::str::from_utf8(bytes) {
+        match simdutf8::basic::from_utf8(bytes) {
             Ok(text) => self.json(text),
             Err(_) => self.base64(tag, bytes),
         }

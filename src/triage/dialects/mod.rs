@@ -16,7 +16,7 @@ mod tasks;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use regex::bytes::Regex;
+use regex::bytes::{Match, Regex};
 
 use super::{History, Rules, Undone, body};
 use crate::broker::QueueInfo;
@@ -130,8 +130,9 @@ static SIGNS: LazyLock<HashMap<&'static [u8], u32>> = LazyLock::new(|| {
     signs
 });
 
+/// Without their opening quote, or the search would stop at every quote in the body.
 static BODY_SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-    let signs = BODY_DIALECTS.map(|dialect| format!("\"{}\"", regex::escape(dialect.signs[0])));
+    let signs = BODY_DIALECTS.map(|dialect| format!("{}\"", regex::escape(dialect.signs[0])));
     Regex::new(&signs.join("|")).expect("escaped literals are a valid pattern")
 });
 
@@ -149,7 +150,9 @@ fn header_dialects(headers: &Fields) -> impl Iterator<Item = &'static HeaderDial
 
 /// The body's members, if it may be an envelope.
 fn envelope_in(body: &[u8]) -> Option<Object<'_>> {
-    let is_candidate = body.trim_ascii_start().starts_with(b"{") && BODY_SIGNS.is_match(body);
+    let is_quoted = |sign: Match| body[..sign.start()].ends_with(b"\"");
+    let is_candidate =
+        body.trim_ascii_start().starts_with(b"{") && BODY_SIGNS.find_iter(body).any(is_quoted);
     Object::parse(std::str::from_utf8(is_candidate.then_some(body)?).ok()?)
 }
 

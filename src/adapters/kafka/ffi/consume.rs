@@ -59,8 +59,12 @@ impl Feed {
     pub fn next(&self, wait: Duration) -> Option<Fetched<'_>> {
         // SAFETY: the queue is live, and the message is ours.
         unsafe {
-            let message = c::rd_kafka_consume_queue(self.queue.0, millis(wait));
-            let message = Owned::new(message, c::rd_kafka_message_destroy)?;
+            let take = |wait| {
+                let message = c::rd_kafka_consume_queue(self.queue.0, wait);
+                Owned::new(message, c::rd_kafka_message_destroy)
+            };
+            // A call that may wait reads the clock several times, even if a record is at hand.
+            let message = take(0).or_else(|| take(millis(wait)))?;
             Some(match Fault::check((*message.0).err) {
                 Ok(()) => Fetched::Record(Record(message, PhantomData)),
                 Err(fault) if fault.code == Code::PartitionEOF => Fetched::End((*message.0).offset),
