@@ -145,12 +145,16 @@ impl Session<'_> {
         self.note_returns(std::mem::take(&mut intake.found.returned));
     }
 
-    fn pass_on(&self, candidates: Vec<Candidate>, out: &mpsc::UnboundedSender<Vec<Candidate>>) {
-        // A second's worth at a time, so that a stop leaves little archived in vain.
+    /// A second's worth at a time, so that a stop leaves little archived in vain.
+    fn chunk_size(&self) -> usize {
         let rate = self.engine.preflight.limits.rate.per_second();
-        let most = rate.map_or(CHUNK_MESSAGES, |rate| {
+        rate.map_or(CHUNK_MESSAGES, |rate| {
             (rate as usize).clamp(20, CHUNK_MESSAGES)
-        });
+        })
+    }
+
+    fn pass_on(&self, candidates: Vec<Candidate>, out: &mpsc::UnboundedSender<Vec<Candidate>>) {
+        let most = self.chunk_size();
         let mut candidates = candidates.into_iter().peekable();
         while candidates.peek().is_some() {
             let (mut chunk, mut weight) = (Vec::new(), 0);
@@ -218,14 +222,15 @@ impl Session<'_> {
         out: mpsc::Sender<Vec<Ready>>,
     ) {
         // Chunks that queued up while the disk was busy share one sync.
+        let enough = (self.chunk_size() / 2).max(20);
         let gathered = futures::stream::poll_fn(|context| {
             let mut chunk = std::task::ready!(chunks.poll_recv(context));
-            while let Some(chunk) = chunk.as_mut().filter(|chunk| chunk.len() < 20)
+            while let Some(chunk) = chunk.as_mut().filter(|chunk| chunk.len() < enough)
                 && chunk
                     .iter()
                     .map(|candidate| candidate.weight)
                     .sum::<usize>()
-                    < CHUNK_WEIGHT
+                    < CHUNK_WEIGHT / 2
                 && let Ok(more) = chunks.try_recv()
             {
                 chunk.extend(more);
