@@ -72,6 +72,21 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// The most consecutive message numbers that it names.
+    pub(super) fn longest_stretch(&self) -> u64 {
+        match self {
+            Self::Done { seqs, .. }
+            | Self::Stuck { seqs }
+            | Self::Left { seqs, .. }
+            | Self::Resolved { seqs }
+            | Self::Returned { seqs }
+            | Self::Restored { seqs, .. } => seqs.0.iter().map(|run| run.1).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub hash: LetterHash,

@@ -7,12 +7,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Action, Event, Seqs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::message::Text;
 
 /// How many of the last removals of a killed run may not have reached the broker. It is several
 /// times the largest window.
 const DOUBTFUL_REMOVALS: usize = 100_000;
+/// A return is known by the number in its mark, which the journal may not list.
+const STRAY_NUMBERS: u64 = 100_000;
 const EXAMPLES: usize = 10;
 const MOMENTS: usize = 200;
 
@@ -109,7 +111,15 @@ impl History {
     pub fn of(events: impl Iterator<Item = Result<Event>>) -> Result<Self> {
         let mut history = Self::default();
         for event in events {
-            history.apply(&event?);
+            let event = event?;
+            // Going through a stretch that damage has made vast could take years.
+            if event.longest_stretch() > history.counts.selected + STRAY_NUMBERS {
+                return Err(Error::failed(
+                    "a run's journal is damaged: it names messages that were never selected",
+                )
+                .hint("bring the journal back from a backup"));
+            }
+            history.apply(&event);
         }
         Ok(history)
     }
