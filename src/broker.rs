@@ -69,6 +69,8 @@ pub struct QueueInfo {
     pub name: String,
     /// About how many dead letters it has.
     pub depth: Option<u64>,
+    /// The broker shows a consumer, so arrivals may never add to the depth.
+    pub is_consumed: bool,
     /// How long after [`Letter::stored_at`] the broker deletes a message.
     pub retention: Option<Duration>,
     /// The queues that the broker says dead-letter into this one.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use crate::broker::Broker;
+use crate::broker::{Broker, QueueInfo};
 use crate::error::Kind;
 use crate::message::Text;
 
@@ -33,7 +33,7 @@ struct State {
 pub struct Growth {
     /// In all of them, since they were first counted.
     pub messages: u64,
-    /// One shrank or could not be counted, so a failure may have gone unnoticed.
+    /// One shrank, has a consumer or could not be counted, so a failure may have gone unnoticed.
     pub is_doubtful: bool,
 }
 
@@ -68,11 +68,20 @@ impl Elsewhere {
         for address in self.queues() {
             let described = self.broker.queue(&address).await;
             let state = &mut *self.state.lock();
-            let is_watched = match described.map(|info| (info.name, info.depth)) {
-                Ok((name, _)) if name == self.home => false,
-                Ok((name, Some(depth))) => state.count(&address, name, depth),
-                // Nothing lands in a queue that is not there.
-                Err(error) if error.kind == Kind::Missing => false,
+            let was_counted = state.depths.values().any(|(first, _)| *first == address);
+            let is_watched = match described {
+                Ok(info) if info.name == self.home => false,
+                Ok(QueueInfo {
+                    name,
+                    depth: Some(depth),
+                    is_consumed,
+                    ..
+                }) => {
+                    state.growth.is_doubtful |= is_consumed;
+                    state.count(&address, name, depth)
+                }
+                // Nothing lands in a queue that was never there.
+                Err(error) if error.kind == Kind::Missing && !was_counted => false,
                 _ => {
                     state.growth.is_doubtful = true;
                     true
@@ -88,7 +97,7 @@ impl Elsewhere {
         let is_doubtful = self.measure().await.is_doubtful;
         let names = self.queues().join(", ");
         let effect = if is_doubtful {
-            "which cannot be counted, so the guard would not see it and nothing is resolved"
+            "which is being consumed or cannot be counted, so the guard may not see it and nothing is resolved"
         } else {
             "so the guard counts unusual growth there as failures"
         };

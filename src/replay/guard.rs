@@ -50,7 +50,7 @@ pub struct Guard {
     /// Recent arrivals are still to be read, and at least how many.
     pub unread: Option<u64>,
     /// If those are returns, the run must stop, so sending waits until they are read or counted.
-    in_doubt: bool,
+    in_doubt_since: Option<Instant>,
     /// The targets' backlog when the rate last changed.
     backlog_then: u64,
     /// The last moment at which a consumer was behind.
@@ -80,7 +80,7 @@ impl Guard {
             lanes: Vec::new(),
             arrivals_seen: now,
             unread: None,
-            in_doubt: false,
+            in_doubt_since: None,
             backlog_then: 0,
             behind_at: now,
             unconfirmed: Seqs::default(),
@@ -120,7 +120,7 @@ impl Guard {
     pub fn room(&self, lane: usize) -> u64 {
         let now = Instant::now();
         let allowed = match self.stage {
-            _ if self.in_doubt || now - self.arrivals_seen > STALE => 0,
+            _ if self.in_doubt_since.is_some() || now - self.arrivals_seen > STALE => 0,
             Stage::Canary => self.canary.saturating_sub(self.handed()),
             Stage::Ramp(_) => u64::MAX,
             _ => 0,
@@ -178,8 +178,17 @@ impl Guard {
             0
         };
         let most = self.limits.max_failure_percent;
-        self.in_doubt = (self.unread)
-            .is_some_and(|unread| self.failures.check(now, at_least, most, unread).is_err());
+        let doubtful = (self.unread)
+            .filter(|unread| self.failures.check(now, at_least, most, *unread).is_err());
+        self.in_doubt_since = doubtful.map(|_| self.in_doubt_since.unwrap_or(now));
+        if let (Some(unread), Some(since)) = (doubtful, self.in_doubt_since)
+            && now - since > BLIND
+        {
+            return Err(format!(
+                "{unread} new dead letters, which may be returns, could not be read for {}",
+                Period(BLIND)
+            ));
+        }
         self.failures
             .check(now, at_least, most, 0)
             .map_err(|why| match self.stage {
@@ -332,4 +341,34 @@ pub fn expected_duration(
         );
     }
     Duration::try_from_secs_f64(seconds).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn arrivals_that_stay_unread_pause_the_run_and_then_stop_it() {
+        let limits = GuardLimits {
+            canary: 0,
+            watch: Duration::from_secs(60),
+            max_failure_percent: 10.0,
+            max_backlog: 1000,
+            max_latency: None,
+            probe: None,
+            counter_lag: Duration::ZERO,
+            tolerance: Duration::from_secs(1),
+        };
+        let mut guard = Guard::new(limits, Rate::of(50), 0, false, Instant::now());
+        guard.add_lane("orders".into(), Load::default());
+        guard.hand(0);
+        guard.settle(0, 0, true);
+        assert!(guard.room(0) > 0);
+
+        guard.unread = Some(1);
+        assert_eq!((guard.tick(), guard.room(0)), (Ok(()), 0));
+        tokio::time::advance(BLIND * 2).await;
+        guard.observe_arrivals(0, 0, 0);
+        assert!(guard.tick().unwrap_err().contains("could not be read"));
+    }
 }

@@ -68,6 +68,7 @@ impl Broker for RabbitMq {
         Ok(QueueInfo {
             name: queue.to_owned(),
             depth: Some(counts.ready),
+            is_consumed: counts.consumers > 0,
             retention: settings.ttl(),
             reading_holds: true,
             ..QueueInfo::default()

@@ -240,7 +240,9 @@ pub fn failure(what: impl std::fmt::Display, cause: &lapin::Error) -> Error {
             Error::denied(format!("{what}: permission denied ({text})"))
                 .hint("ask for that permission; docs/rabbitmq.md lists what each role needs")
         }
-        Some((NOT_FOUND, text)) => Error::missing(format!("{what}: {text}")),
+        Some((NOT_FOUND, text)) if !text.contains(" is down") => {
+            Error::missing(format!("{what}: {text}"))
+        }
         Some((_, text)) => Error::failed(format!("{what}: {text}")),
         None => Error::failed(format!(
             "{what}: the connection to RabbitMQ failed ({cause})"

@@ -37,6 +37,9 @@ pub struct Wire {
     for_lapin: BytesMut,
     written: BytesMut,
     for_broker: VecDeque<Bytes>,
+    /// Taken from lapin, which offers them again until they are sent: with nothing left to write,
+    /// it can sleep through the socket's readiness.
+    unreported: usize,
 }
 
 impl Wire {
@@ -51,6 +54,7 @@ impl Wire {
             for_lapin: BytesMut::new(),
             written: BytesMut::new(),
             for_broker: VecDeque::new(),
+            unreported: 0,
         }
     }
 
@@ -161,10 +165,13 @@ impl AsyncWrite for Wire {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let wire = self.get_mut();
+        if wire.unreported == 0 {
+            wire.written.extend_from_slice(bytes);
+            wire.sort_written()?;
+            wire.unreported = bytes.len();
+        }
         ready!(wire.poll_send(cx))?;
-        wire.written.extend_from_slice(bytes);
-        wire.sort_written()?;
-        Poll::Ready(Ok(bytes.len()))
+        Poll::Ready(Ok(std::mem::take(&mut wire.unreported)))
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -134,6 +134,7 @@ impl Broker for Sqs {
             findings.push(Finding::new(Concern::Warning, text));
         }
         Ok(QueueInfo {
+            is_consumed: false,
             name: name.to_owned(),
             depth: Some(attributes.counters(name)?.total()),
             retention: attributes.seconds(&Name::MessageRetentionPeriod),

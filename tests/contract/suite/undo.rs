@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::CAUSES;
 use crate::operator::{BULK, Operator, count, ids_of, quarantine_of, take_pending, text};
+use crate::support::rigs::rabbitmq::RabbitRig;
 use crate::support::{Consumer, Rig, Seen, letters, sorted_ids, wait_until};
 
 on_every_rig!(
@@ -122,4 +123,16 @@ fn a_release_from_quarantine_resolves_at_a_healthy_consumer(rig: &dyn Rig) {
     let _consumer = Consumer::healthy(rig);
     let result = operator.json(&format!("{release} --watch 1s"), 0);
     assert_eq!(result["resolved"], 4, "{result}");
+}
+
+/// Failures that a reader takes at once never add to the dead-letter queue's depth.
+#[test]
+fn a_release_resolves_nothing_while_the_dead_letter_queue_has_a_consumer() {
+    let rig = RabbitRig::classic();
+    let operator = Operator::on(&rig);
+    let release = release_of(4, &rig, &operator);
+    let (_consumer, logger) = (Consumer::broken(&rig), rig.amqp());
+    let _reading = logger.consume(rig.dlq(), 100);
+    let result = operator.json(&format!("{release} --watch 1s"), 0);
+    assert!(result["sent"] == 4 && result["resolved"] == 0, "{result}");
 }
