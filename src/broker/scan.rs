@@ -37,7 +37,7 @@ pub trait Scan: Send + Sync {
     ) -> Result<Vec<(Receipt, String)>>;
 
     /// What has reached the queue since the pass began. Called several times a second during a
-    /// watched replay, so it answers within about a second, with nothing if need be.
+    /// watched replay, so it does not wait for more to come. While it takes long, sending pauses.
     async fn arrivals(&self) -> Result<Arrivals>;
 
     /// At least how many the last `arrivals` left out as too recent to count as `unseen`; `None`

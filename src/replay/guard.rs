@@ -47,6 +47,8 @@ pub struct Guard {
     lanes: Vec<Lane>,
     failures: Failures,
     arrivals_seen: Instant,
+    /// When the latest look for them began. A watch is over only if a look has followed it.
+    arrivals_asked: Instant,
     /// Recent arrivals are still to be read, and at least how many.
     pub unread: Option<u64>,
     /// If those are returns, the run must stop, so sending waits until they are read or counted.
@@ -79,6 +81,7 @@ impl Guard {
             canary: canary as u64,
             lanes: Vec::new(),
             arrivals_seen: now,
+            arrivals_asked: now,
             unread: None,
             in_doubt_since: None,
             backlog_then: 0,
@@ -146,8 +149,8 @@ impl Guard {
     }
 
     /// `ours` of the `read` new arrivals were sent by this session.
-    pub fn observe_arrivals(&mut self, read: u64, ours: u64, unseen: u64) {
-        self.arrivals_seen = Instant::now();
+    pub fn observe_arrivals(&mut self, asked: Instant, read: u64, ours: u64, unseen: u64) {
+        (self.arrivals_asked, self.arrivals_seen) = (asked, Instant::now());
         self.failures
             .arrivals(self.arrivals_seen, read, ours, unseen);
     }
@@ -170,7 +173,11 @@ impl Guard {
             ));
         }
         for lane in &mut self.lanes {
-            lane.judge(now, self.limits.watch, &mut self.unconfirmed);
+            lane.judge(
+                self.arrivals_asked,
+                self.limits.watch,
+                &mut self.unconfirmed,
+            );
         }
         let at_least = if self.stage == Stage::Canary {
             self.canary.min(HANDFUL)
@@ -344,31 +351,4 @@ pub fn expected_duration(
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test(start_paused = true)]
-    async fn arrivals_that_stay_unread_pause_the_run_and_then_stop_it() {
-        let limits = GuardLimits {
-            canary: 0,
-            watch: Duration::from_secs(60),
-            max_failure_percent: 10.0,
-            max_backlog: 1000,
-            max_latency: None,
-            probe: None,
-            counter_lag: Duration::ZERO,
-            tolerance: Duration::from_secs(1),
-        };
-        let mut guard = Guard::new(limits, Rate::of(50), 0, false, Instant::now());
-        guard.add_lane("orders".into(), Load::default());
-        guard.hand(0);
-        guard.settle(0, 0, true);
-        assert!(guard.room(0) > 0);
-
-        guard.unread = Some(1);
-        assert_eq!((guard.tick(), guard.room(0)), (Ok(()), 0));
-        tokio::time::advance(BLIND * 2).await;
-        guard.observe_arrivals(0, 0, 0);
-        assert!(guard.tick().unwrap_err().contains("could not be read"));
-    }
-}
+mod tests;

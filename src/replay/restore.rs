@@ -14,7 +14,7 @@ use crate::journal::run::{Entry, Event, History, Log, Run, entries};
 use crate::message::{LetterHash, Message};
 
 /// How many journal entries are looked for at a time; it bounds memory.
-const SOUGHT_AT_ONCE: usize = 400_000;
+const SOUGHT_AT_ONCE: usize = 150_000;
 
 pub struct ArchiveScan {
     depth: u64,

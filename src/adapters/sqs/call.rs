@@ -24,6 +24,8 @@ impl Patience {
     pub const BRIEF: Self = Self::seconds(8, 2);
     /// A lease or a reading is growing old, so a stalled attempt must make way for another.
     pub const URGENT: Self = Self::seconds(4, 5);
+    /// As urgent, for as long as the guard may go without a reading.
+    pub const WATCHFUL: Self = Self::seconds(4, 15);
     /// For many calls at once: giving up early on a busy server would only add to its work.
     pub const UPKEEP: Self = Self::seconds(10, 5);
     /// In the middle of a run, which should outlast a short outage.

@@ -21,6 +21,8 @@ const TIME_TO_READ: Duration = Duration::from_secs(1);
 const MOST_TIME_TO_READ: Duration = Duration::from_secs(10);
 /// An arrival that is unread for longer may be a return that belies a verdict.
 const MOMENT: Duration = Duration::from_millis(150);
+/// With readings further apart, an arrival that is new to the counters may not be recent.
+const GAP: Duration = Duration::from_millis(700);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -168,7 +170,9 @@ impl Census {
         };
         let backlog = self.at_start.total().max(self.earlier).max(growth.baseline);
         let arrived = (now.total() + removed).saturating_sub(backlog);
+        let follows_gap = (growth.just_arrived.0.back()).is_some_and(|(at, _)| asked - *at > GAP);
         let recent = growth.just_arrived.delay(asked, arrived, MOMENT);
+        let recent = if follows_gap { Some(arrived) } else { recent };
         let unread = recent.unwrap_or(0).min(arrived).saturating_sub(self.later);
         let busy = growth.drained_at.filter(|_| self.fifo).map(|at| asked - at);
         let time = busy
@@ -237,6 +241,20 @@ mod tests {
         assert_eq!(census.unseen(counters(110, 0), start, 0), 0);
         census.later = 7;
         assert_eq!(census.unseen(counters(108, 7), start + TIME_TO_READ, 0), 3);
+    }
+
+    #[test]
+    fn an_arrival_first_counted_after_a_slow_reading_is_not_taken_for_recent() {
+        for (wait, unread) in [(MOMENT, None), (GAP * 2, Some(5))] {
+            let mut census = Census {
+                at_start: counters(100, 0),
+                ..Census::default()
+            };
+            let start = Instant::now();
+            census.unseen(counters(100, 0), start, 0);
+            census.unseen(counters(105, 0), start + wait, 0);
+            assert_eq!(census.growth.unread, unread);
+        }
     }
 
     #[test]

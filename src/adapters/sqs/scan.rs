@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::call::Patience;
@@ -27,8 +27,6 @@ pub struct SqsScan {
     shared: Arc<Shared>,
     depth: u64,
     tasks: Mutex<Option<(DropGuard, [JoinHandle<()>; 2])>>,
-    /// The last count of unseen arrivals, and when the counters gave it.
-    unseen: Mutex<Option<(u64, Instant)>>,
 }
 
 impl SqsScan {
@@ -95,7 +93,6 @@ impl SqsScan {
             shared,
             depth: at_start.total(),
             tasks: Mutex::new(Some((closing.drop_guard(), tasks))),
-            unseen: Mutex::default(),
         })
     }
 
@@ -135,29 +132,14 @@ impl SqsScan {
     async fn count_unseen(&self) -> Result<u64> {
         let Shared { queue, holds, .. } = &*self.shared;
         let (asked, removed) = (Instant::now(), holds.tally().removed);
-        let reply = timeout(Duration::from_secs(1), queue.counters(Patience::LASTING)).await;
-        let mut last = lock(&self.unseen);
-        let (unseen, at) = last.get_or_insert((0, asked));
+        let counters = queue.counters(Patience::WATCHFUL).await?;
         let (after, census) = (holds.tally(), &mut lock(&self.shared.inbox).census);
-        match reply {
-            Ok(counters) => {
-                (*unseen, *at) = (census.unseen(counters?, asked, removed), asked);
-                // Deletes under way can mask as many arrivals.
-                if after.removing > 0 || after.removed > removed {
-                    census.growth.unread.get_or_insert(0);
-                }
-            }
-            Err(_) if at.elapsed() > Duration::from_secs(15) => {
-                let name = queue.name();
-                return Err(Error::failed(format!(
-                    "SQS stopped giving counts for {name}"
-                )));
-            }
-            Err(_) => {
-                census.growth.unread.get_or_insert(0);
-            }
+        let unseen = census.unseen(counters, asked, removed);
+        // Deletes under way can mask as many arrivals.
+        if after.removing > 0 || after.removed > removed {
+            census.growth.unread.get_or_insert(0);
         }
-        Ok(*unseen)
+        Ok(unseen)
     }
 
     /// A delete can succeed and remove nothing. Where exact counters show that, this waits for

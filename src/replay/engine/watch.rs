@@ -155,6 +155,7 @@ impl Session<'_> {
         if self.state.lock().guard.is_none() {
             return false;
         }
+        let asked = Instant::now();
         let arrivals = match self.scan.arrivals().await {
             Ok(arrivals) => arrivals,
             Err(error) => {
@@ -194,7 +195,7 @@ impl Session<'_> {
             if let Some(guard) = &mut state.guard {
                 guard.unread = self.scan.unread().or(growth.is_doubtful.then_some(0));
                 let unseen = arrivals.unseen + growth.messages;
-                guard.observe_arrivals(arrivals.letters.len() as u64, ours as u64, unseen);
+                guard.observe_arrivals(asked, arrivals.letters.len() as u64, ours as u64, unseen);
             }
         }
         self.note_returns(returned);
