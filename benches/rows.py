@@ -19,7 +19,7 @@ from queues.sqs import RemoteFifoQueue, RemoteSqsQueue, SqsQueue
 from table import Lines, Row
 
 RABBITMQ_RACES = {
-    "": on_rabbitmq.Races(ClassicQueue, 100_000, USUAL, 100_000, 10_000, True),
+    "": on_rabbitmq.Races(ClassicQueue, 100_000, USUAL, 20_000, 10_000, True),
     "-20ms": on_rabbitmq.Races(RemoteQueue, 100_000, USUAL),
     "-quorum": on_rabbitmq.Races(QuorumQueue, 100_000, USUAL, 2_000, 2_000),
     "-small": on_rabbitmq.Races(ClassicQueue, 100_000, SMALL, 10_000, 10_000),
