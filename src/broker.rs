@@ -7,6 +7,7 @@ mod connection;
 mod custody;
 mod lease;
 mod scan;
+mod source;
 pub mod survey;
 mod target;
 
@@ -21,6 +22,7 @@ pub use lease::{Claim, Holder, Lease, LeaseState};
 pub use scan::{
     Arrivals, Coverage, Letter, Read, Receipt, Removal, Safekeeping, Scan, ScanOptions,
 };
+pub use source::{PORTION_BYTES, Portion, Source};
 pub use target::{
     Concern, Confirms, Consent, Delivery, Finding, Finishing, Load, Outgoing, Publisher, Purpose,
     Route, Target, TargetInfo, Verdict,

@@ -11,8 +11,8 @@ use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::{Compiler, Ctx, DataT, Lut, Vars, data::HasLut};
 use jaq_json::Val;
 
-pub use limits::on_workers;
-use limits::{Limits, Run};
+pub use limits::filter_map;
+use limits::{Limits, Run, on_workers};
 
 use crate::error::{Error, Result};
 

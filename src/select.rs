@@ -3,8 +3,6 @@
 mod filter;
 pub mod time;
 
-use rayon::prelude::*;
-
 pub use filter::Filter;
 
 use crate::broker::Letter;
@@ -155,30 +153,14 @@ fn is_private(flag: &str, value: &str) -> bool {
 pub struct Sifted {
     pub letter: Letter,
     pub envelope: Envelope,
-    pub selected: bool,
 }
 
-/// Reads each letter's envelope and applies the filter, on every core, keeping the order. It
-/// blocks, so async callers use `spawn_blocking`.
+/// Those that the filter selects, in order, with their envelopes. It blocks, so async callers use
+/// `spawn_blocking`.
 pub fn sift(letters: Vec<Letter>, triage: &Triage, filter: &Filter) -> Result<Vec<Sifted>> {
-    let failure = std::sync::OnceLock::new();
-    let sift_one = |letter| {
+    crate::jq::filter_map(filter.runs_jq(), letters, |letter| {
         let envelope = triage.envelope(&letter);
-        let selected = filter.matches(&letter, &envelope).unwrap_or_else(|error| {
-            let _ = failure.set(error);
-            false
-        });
-        Sifted {
-            letter,
-            envelope,
-            selected,
-        }
-    };
-    let sift_all = || letters.into_par_iter().map(sift_one).collect();
-    let sifted = if filter.runs_jq() {
-        crate::jq::on_workers(sift_all)?
-    } else {
-        sift_all()
-    };
-    failure.into_inner().map_or(Ok(sifted), Err)
+        let selected = filter.matches(&letter, &envelope)?;
+        Ok(selected.then_some(Sifted { letter, envelope }))
+    })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Claim, Removable};
+use super::{Claim, Removable, Source};
 use crate::error::Result;
 use crate::message::{Envelope, LetterHash, Message};
 
@@ -25,6 +25,11 @@ pub trait Scan: Send + Sync {
     /// just before `close`.
     async fn read(&self) -> Result<Read>;
 
+    /// What `read` reads from, if reading holds nothing and `keep` has nothing to do.
+    fn source(&self) -> Option<Arc<dyn Source>> {
+        None
+    }
+
     /// These stay in the queue. They are held until `close`, or moved to the tail under `rotate`.
     async fn keep(&self, letters: Vec<Letter>) -> Result<()>;
 
@@ -39,13 +44,6 @@ pub trait Scan: Send + Sync {
     /// What has reached the queue since the pass began. Called several times a second during a
     /// watched replay, so it does not wait for more to come. While it takes long, sending pauses.
     async fn arrivals(&self) -> Result<Arrivals>;
-
-    /// At least how many the last `arrivals` left out as too recent to count as `unseen`; `None`
-    /// if surely none. They are no reason to stop, but may be returns, so nothing is resolved
-    /// meanwhile, and enough of them pause the sending.
-    fn unread(&self) -> Option<u64> {
-        None
-    }
 
     /// Puts back everything still held, in order, and makes removals final. Called on every path.
     async fn close(&self) -> Result<()>;
@@ -131,6 +129,10 @@ pub struct Arrivals {
     /// How many more, in all, the counters show that cannot be read now because they stand behind
     /// the backlog. It falls as they become readable.
     pub unseen: u64,
+    /// At least how many were left out as too recent to count as `unseen`; `None` if surely none.
+    /// They are no reason to stop, but may be returns, so nothing is resolved meanwhile, and
+    /// enough of them pause the sending.
+    pub unread: Option<u64>,
 }
 
 /// Why messages are being removed, for brokers that keep a record of it.

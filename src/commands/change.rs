@@ -223,7 +223,7 @@ impl Change<'_> {
     async fn select(&mut self) -> Result<(Survey, Vec<Candidate>)> {
         loop {
             // Where reading holds messages, returns can be read only once the backlog is in hand.
-            let watched = self.job.action == Action::Replay && !self.job.request.flags.no_guard;
+            let watched = self.job.is_guarded();
             let holds = watched && self.queue.info.reading_holds;
             let budget = MEMORY_BUDGET * if holds { 2 } else { 1 };
             let (mut candidates, mut weight) = (Vec::new(), 0);

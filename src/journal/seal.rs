@@ -102,7 +102,7 @@ impl Opener {
             let encrypted = BASE64_STANDARD.decode(&sealed.data).unwrap_or_default();
             let plain = cipher.decrypt(&nonce(sealed.number), &encrypted[..]);
             let plain = plain.map_err(|_| Error::failed("its encrypted message is damaged"))?;
-            letter.message = line::read(&plain.into())?;
+            letter.message = line::read(&plain)?;
         } else {
             if let Some((partition, offset)) = sealed.position {
                 let position = [("partition", partition), ("offset", offset)];

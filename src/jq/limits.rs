@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::last_resort::guarded;
@@ -37,10 +38,30 @@ static WORKERS: LazyLock<Result<ThreadPool>> = LazyLock::new(|| {
         .doing(|| "cannot start the threads that run jq expressions")
 });
 
-/// Runs `work` on the threads that run expressions. Doing so for a whole batch saves a change of
-/// thread for each message.
 pub fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     Ok(WORKERS.as_ref().map_err(Error::clone)?.install(work))
+}
+
+/// What `work` gives for each item, in order. If it `runs_jq`, the whole batch goes to the threads
+/// that run expressions, which saves a change of thread for each message.
+pub fn filter_map<T: Send, U: Send>(
+    runs_jq: bool,
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<Option<U>> + Sync,
+) -> Result<Vec<U>> {
+    if runs_jq {
+        let results = items
+            .into_par_iter()
+            .filter_map(|item| work(item).transpose());
+        return on_workers(|| results.collect())?;
+    }
+    let mut results = Vec::with_capacity(items.len());
+    for item in items {
+        if let Some(result) = work(item)? {
+            results.push(result);
+        }
+    }
+    Ok(results)
 }
 
 pub struct Limits {

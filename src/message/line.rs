@@ -5,7 +5,6 @@ mod fault;
 mod reader;
 mod writer;
 
-use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +64,7 @@ pub enum Content<'a> {
 }
 
 /// Reads one line. The error names the cause, never a value.
-pub fn read(line: &Bytes) -> Result<Message> {
+pub fn read(line: &[u8]) -> Result<Message> {
     let record = read_record(line)?;
     match record.sealed {
         None => Ok(record.message),

@@ -35,6 +35,10 @@ impl Edit {
         Self(How::Replacement(body))
     }
 
+    pub fn runs_jq(&self) -> bool {
+        matches!(self.0, How::Jq { .. })
+    }
+
     /// The new body, `None` if nothing changed, or why it cannot be edited (with no value in it).
     pub fn apply(&self, body: &[u8]) -> Result<Option<(Vec<u8>, Revision)>, String> {
         if body::is_gzip(body) {

@@ -1,5 +1,4 @@
-//! The work on one dead letter that needs no other: is it selected, and what would be sent? It
-//! runs on all cores.
+//! The work on one dead letter that needs no other: is it selected, and what would be sent?
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -8,11 +7,10 @@ use compact_str::ToCompactString;
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use super::edit::Edit;
 use crate::broker::{Letter, Outgoing, Purpose};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::journal::run::{Entry, Likeness, Revision};
 use crate::message::{Envelope, LetterHash, Mark, Text};
 use crate::select::Filter;
@@ -20,8 +18,8 @@ use crate::triage::Triage;
 use crate::triage::redact::scrub_id;
 
 pub const NO_SOURCE: &str = "it does not say which queue it came from; name one with --to QUEUE";
-/// Below this, handing a batch to other threads costs more than it saves.
-const PARALLEL_FROM: usize = 64;
+/// What a candidate costs in memory beyond its message: the envelope, the entry, the copy's lists.
+const OVERHEAD: usize = 1800;
 
 /// What is to become of the selected messages.
 pub enum Aim {
@@ -51,20 +49,24 @@ pub struct Examiner {
 }
 
 pub struct Examined {
-    pub letter: Letter,
     /// Stands for the key that order is kept by.
     pub key: Option<u64>,
     pub finding: Examination,
 }
 
 pub enum Examination {
-    Unwanted,
-    /// This very run sent it, under that number.
-    Returned(u64),
+    Unwanted {
+        /// If the scan wants it back.
+        letter: Option<Box<Letter>>,
+        /// This very run sent it, under that number.
+        returned: Option<u64>,
+    },
     Wanted(Box<Draft>),
 }
 
 pub struct Draft {
+    pub letter: Letter,
+    pub weight: usize,
     /// It matches the filter, whether or not it is also named.
     pub matches: bool,
     pub envelope: Arc<Envelope>,
@@ -72,30 +74,20 @@ pub struct Draft {
     pub quarantined: bool,
     pub quarantined_from: Option<Text>,
     /// `None` for a discard. The error is why it cannot be sent.
-    pub outgoing: Result<Option<Outgoing>, String>,
+    pub outgoing: Result<Option<Box<Outgoing>>, String>,
     pub revision: Option<Revision>,
     pub warning: Option<&'static str>,
 }
 
 impl Examiner {
-    pub async fn all(self: &Arc<Self>, letters: Vec<Letter>) -> Result<Vec<Examined>> {
-        if letters.len() < PARALLEL_FROM {
-            return letters.into_iter().map(|letter| self.one(letter)).collect();
-        }
-        let examiner = Arc::clone(self);
-        let work = move || {
-            letters
-                .into_par_iter()
-                .with_min_len(16)
-                .map(|letter| examiner.one(letter))
-                .collect()
-        };
-        tokio::task::spawn_blocking(work)
-            .await
-            .doing(|| "reading messages")?
+    /// `keeps` says whether the scan wants unwanted letters back. Blocks.
+    pub fn all(&self, letters: Vec<Letter>, keeps: bool) -> Result<Vec<Examined>> {
+        let edits = matches!(&self.aim, Aim::Replay { edit: Some(edit), .. } if edit.runs_jq());
+        let runs_jq = edits || self.filter.as_ref().is_some_and(Filter::runs_jq);
+        crate::jq::filter_map(runs_jq, letters, |letter| self.one(letter, keeps).map(Some))
     }
 
-    fn one(&self, letter: Letter) -> Result<Examined> {
+    fn one(&self, letter: Letter, keeps: bool) -> Result<Examined> {
         if letter.sealed.is_some() {
             return Err(
                 Error::refused("this export is encrypted, and its key is not here")
@@ -105,12 +97,13 @@ impl Examiner {
         let envelope = self.triage.envelope(&letter);
         let key = order_key(&envelope);
         let mark = Mark::read(&letter.message);
+        let unwanted = |letter, returned| Examination::Unwanted {
+            letter: keeps.then(|| Box::new(letter)),
+            returned,
+        };
         if let Some(seq) = own_number(&mark, &self.run) {
-            return Ok(Examined {
-                letter,
-                key,
-                finding: Examination::Returned(seq),
-            });
+            let finding = unwanted(letter, Some(seq));
+            return Ok(Examined { key, finding });
         }
         let later = self
             .cutoff
@@ -122,30 +115,22 @@ impl Examiner {
         let hash = (matches || !self.named.is_empty())
             .then(|| letter.hash.unwrap_or_else(|| letter.message.hash()));
         let finding = match hash.filter(|hash| matches || self.named.contains(hash)) {
-            Some(hash) => Examination::Wanted(Box::new(self.draft(
-                &letter,
-                Arc::new(envelope),
-                mark,
-                hash,
-                matches,
-            ))),
-            None => Examination::Unwanted,
+            Some(hash) => {
+                Examination::Wanted(self.draft(letter, Arc::new(envelope), mark, hash, matches))
+            }
+            None => unwanted(letter, None),
         };
-        Ok(Examined {
-            letter,
-            key,
-            finding,
-        })
+        Ok(Examined { key, finding })
     }
 
     fn draft(
         &self,
-        letter: &Letter,
+        letter: Letter,
         envelope: Arc<Envelope>,
         mark: Mark,
         hash: LetterHash,
         matches: bool,
-    ) -> Draft {
+    ) -> Box<Draft> {
         let message = &letter.message;
         let id = envelope.id.as_deref().map(|id| Text::from(scrub_id(id)));
         let at = message
@@ -159,7 +144,9 @@ impl Examiner {
             ..Entry::of(hash)
         };
         let quarantined = mark.quarantine_id.is_some();
-        let mut draft = Draft {
+        let mut draft = Box::new(Draft {
+            weight: message.weight() + envelope.error.as_ref().map_or(0, String::len) + OVERHEAD,
+            letter,
             matches,
             envelope,
             entry,
@@ -168,7 +155,7 @@ impl Examiner {
             outgoing: Ok(None),
             revision: None,
             warning: None,
-        };
+        });
         draft.outgoing = match &self.aim {
             Aim::Discard => Ok(None),
             Aim::Replay {
@@ -186,8 +173,7 @@ impl Examiner {
                 target
                     .ok_or_else(|| NO_SOURCE.to_owned())
                     .and_then(|target| {
-                        let outgoing =
-                            self.replayed(letter, target, mark, edit.as_ref(), &mut draft)?;
+                        let outgoing = self.replayed(target, mark, edit.as_ref(), &mut draft)?;
                         draft.entry.likeness = watched
                             .then(|| Likeness::of(&draft.envelope, outgoing.message.body_bytes()));
                         Ok(Some(outgoing))
@@ -195,7 +181,13 @@ impl Examiner {
             }
             Aim::Park { to, mark: added } => {
                 draft.entry.target = Some(to.clone());
-                Ok(Some(self.parked(letter, to, mark, added, &draft.envelope)))
+                Ok(Some(Box::new(self.parked(
+                    &draft.letter,
+                    to,
+                    mark,
+                    added,
+                    &draft.envelope,
+                ))))
             }
         };
         draft
@@ -203,13 +195,12 @@ impl Examiner {
 
     fn replayed(
         &self,
-        letter: &Letter,
         target: Text,
         earlier: Mark,
         edit: Option<&Edit>,
         draft: &mut Draft,
-    ) -> Result<Outgoing, String> {
-        let undone = self.triage.undo(&letter.message)?;
+    ) -> Result<Box<Outgoing>, String> {
+        let undone = self.triage.undo(&draft.letter.message)?;
         let mut message = undone.message;
         draft.warning = undone.warning;
         if let Some((body, revision)) = edit
@@ -229,14 +220,14 @@ impl Examiner {
             ..Mark::default()
         };
         let envelope = Arc::clone(&draft.envelope);
-        Ok(Outgoing {
+        Ok(Box::new(Outgoing {
             target,
             purpose: Purpose::Replay,
             message,
             envelope,
             mark,
             run: self.run.clone(),
-        })
+        }))
     }
 
     fn parked(

@@ -1,6 +1,7 @@
 //! From a scan to numbered candidates: reading, selecting, routing and checking, in the queue's
 //! order. It can reach no target, so a dry-run and a replay share it.
 
+mod batches;
 mod order;
 mod routes;
 
@@ -9,19 +10,18 @@ use std::sync::Arc;
 use compact_str::ToCompactString;
 use jiff::Timestamp;
 
+use self::batches::Batch;
+pub use self::batches::Batches;
 use self::order::Skips;
 pub use self::order::{HELD_BACK, Holds};
 pub use self::routes::{Routed, Routes};
 use super::examine::{Draft, Examination, Examined, Examiner};
 use super::policy::{Policies, Subject};
 use super::wanted::{Identity, Wanted, Wish};
-use crate::broker::{Consent, Coverage, Letter, Outgoing, Read, Scan, Verdict};
+use crate::broker::{Consent, Coverage, Letter, Outgoing, Scan, Verdict};
 use crate::error::Result;
 use crate::journal::run::{Entry, Revision};
 use crate::message::Envelope;
-
-/// What a candidate costs in memory beyond its message: the envelope, the entry, the copy's lists.
-const OVERHEAD: usize = 1800;
 
 /// A selected dead letter.
 pub struct Candidate {
@@ -69,6 +69,7 @@ pub enum Taken {
 pub struct Intake {
     pub scan: Arc<dyn Scan>,
     pub examiner: Arc<Examiner>,
+    pub batches: Batches,
     pub routes: Routes,
     pub wanted: Wanted,
     pub policies: Policies,
@@ -100,41 +101,41 @@ impl Intake {
         if self.limit == Some(0) && self.wanted.is_served() {
             return Ok(Taken::End(Coverage::Complete));
         }
-        let letters = match self.scan.read().await? {
-            Read::Letters(letters) => letters,
-            Read::Full(why) => return Ok(Taken::Full(why)),
-            Read::End(coverage) => return Ok(Taken::End(coverage)),
+        let batch = match self.batches.next(&*self.scan, &self.examiner).await? {
+            Batch::Examined(batch) => batch,
+            Batch::Full(why) => return Ok(Taken::Full(why)),
+            Batch::End(coverage) => return Ok(Taken::End(coverage)),
         };
-        let (mut candidates, mut kept) = (Vec::new(), Vec::new());
-        let now = Timestamp::now();
-        for Examined {
-            letter,
-            key,
-            finding,
-        } in self.examiner.all(letters).await?
-        {
+        let is_wanted = |one: &&Examined| matches!(one.finding, Examination::Wanted(_));
+        let mut candidates = Vec::with_capacity(batch.iter().filter(is_wanted).count());
+        let (mut kept, now) = (Vec::new(), Timestamp::now());
+        for Examined { key, finding } in batch {
             self.found.read += 1;
-            let chosen = match finding {
+            let letter = match finding {
                 Examination::Wanted(mut draft) => {
-                    let dated = draft.envelope.failed_at.or(letter.stored_at).is_some();
+                    let dated = draft
+                        .envelope
+                        .failed_at
+                        .or(draft.letter.stored_at)
+                        .is_some();
                     draft.matches &= dated || self.backlog != Some(0);
-                    self.choose(&draft).map(|wish| (draft, wish))
+                    if let Some(wish) = self.choose(&draft) {
+                        if !matches!(wish, Some(Wish::Excused { .. })) {
+                            self.count_off_backlog();
+                        }
+                        candidates.push(self.admit(key, *draft, wish, now).await?);
+                        continue;
+                    }
+                    Some(draft.letter)
                 }
-                Examination::Returned(seq) => {
-                    self.found.returned.push((seq, key));
-                    None
+                Examination::Unwanted { letter, returned } => {
+                    self.found.returned.extend(returned.map(|seq| (seq, key)));
+                    letter.map(|letter| *letter)
                 }
-                Examination::Unwanted => None,
             };
-            if !matches!(chosen, Some((_, Some(Wish::Excused { .. })))) {
-                self.backlog = self.backlog.map(|left| left.saturating_sub(1));
-            }
-            if let Some((draft, wish)) = chosen {
-                candidates.push(self.admit(letter, key, *draft, wish, now).await?);
-            } else {
-                self.found.skips.add(key);
-                kept.push(letter);
-            }
+            self.count_off_backlog();
+            self.found.skips.add(key);
+            kept.extend(letter);
         }
         if !kept.is_empty() {
             self.scan.keep(kept).await?;
@@ -147,11 +148,15 @@ impl Intake {
         self.routes.forget();
         for candidate in candidates {
             candidate.step = match std::mem::replace(&mut candidate.step, Step::Retire) {
-                Step::Send { outgoing, .. } => self.route(*outgoing, candidate).await?,
+                Step::Send { outgoing, .. } => self.route(outgoing, candidate).await?,
                 other => other,
             };
         }
         Ok(())
+    }
+
+    fn count_off_backlog(&mut self) {
+        self.backlog = self.backlog.map(|left| left.saturating_sub(1));
     }
 
     /// `Some(None)`: chosen by the filter.
@@ -173,7 +178,6 @@ impl Intake {
 
     async fn admit(
         &mut self,
-        letter: Letter,
         key: Option<u64>,
         draft: Draft,
         wish: Option<Wish>,
@@ -194,14 +198,12 @@ impl Intake {
             key,
             subject: self.policies.subject(
                 &draft.envelope,
-                letter.stored_at,
+                draft.letter.stored_at,
                 draft.quarantined,
                 now,
             ),
-            weight: letter.message.weight()
-                + draft.envelope.error.as_ref().map_or(0, String::len)
-                + OVERHEAD,
-            letter,
+            weight: draft.weight,
+            letter: draft.letter,
             envelope: draft.envelope,
             entry: draft.entry,
             listed: earlier_seq.is_some(),
@@ -233,7 +235,11 @@ impl Intake {
         Ok(candidate)
     }
 
-    async fn route(&mut self, mut outgoing: Outgoing, candidate: &mut Candidate) -> Result<Step> {
+    async fn route(
+        &mut self,
+        mut outgoing: Box<Outgoing>,
+        candidate: &mut Candidate,
+    ) -> Result<Step> {
         if self.routes.keep_order() {
             if self.found.holds.holds(candidate.key, candidate.place) {
                 return Ok(Step::Leave(HELD_BACK.to_owned()));
@@ -265,9 +271,6 @@ impl Intake {
                 Verdict::Leave(why) => return Ok(Step::Leave(why)),
             }
         }
-        Ok(Step::Send {
-            outgoing: Box::new(outgoing),
-            route,
-        })
+        Ok(Step::Send { outgoing, route })
     }
 }

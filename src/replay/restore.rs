@@ -8,8 +8,10 @@ use async_trait::async_trait;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan, Vault};
-use crate::error::{Doing, Error, Result};
+use crate::broker::{
+    Arrivals, Coverage, Letter, Portion, Read, Receipt, Removable, Removal, Scan, Source, Vault,
+};
+use crate::error::{Error, Result};
 use crate::journal::run::{Entry, Event, History, Log, Run, entries};
 use crate::message::{LetterHash, Message};
 
@@ -79,11 +81,17 @@ impl ArchiveScan {
     }
 }
 
+impl Source for Mutex<Search> {
+    fn claim(&self) -> Result<Portion<'_>> {
+        self.lock().next()
+    }
+}
+
 impl Search {
-    fn read(&mut self) -> Result<Read> {
+    fn next(&mut self) -> Result<Portion<'static>> {
         loop {
             if self.sought.is_empty() && !self.seek_more()? {
-                return Ok(Read::End(match self.missing {
+                return Ok(Portion::End(match self.missing {
                     0 => Coverage::Complete,
                     missing => Coverage::Partial(format!(
                         "{missing} originals are not in the archive, which was pruned or damaged"
@@ -96,12 +104,7 @@ impl Search {
                 Some(std::mem::take(&mut self.unsearched))
             };
             match batch {
-                Some(batch) => {
-                    let letters = self.find(batch);
-                    if !letters.is_empty() {
-                        return Ok(Read::Letters(letters));
-                    }
-                }
+                Some(batch) => return Ok(Portion::of(self.find(batch))),
                 None if self.wrapped => {
                     self.missing += self
                         .sought
@@ -142,6 +145,7 @@ impl Search {
             letters.extend(seqs.pop_front().map(|seq| Letter {
                 receipt: Receipt(seq, 0),
                 message,
+                hash: Some(hash),
                 ..Letter::default()
             }));
             if seqs.is_empty() {
@@ -160,9 +164,11 @@ impl Scan for ArchiveScan {
     }
 
     async fn read(&self) -> Result<Read> {
-        let search = Arc::clone(&self.search);
-        let read = tokio::task::spawn_blocking(move || search.lock().read()).await;
-        read.doing(|| "reading the archive")?
+        <dyn Source>::read(self.search.clone()).await
+    }
+
+    fn source(&self) -> Option<Arc<dyn Source>> {
+        Some(self.search.clone())
     }
 
     async fn keep(&self, _letters: Vec<Letter>) -> Result<()> {

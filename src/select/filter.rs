@@ -73,7 +73,7 @@ impl Filter {
         })
     }
 
-    pub(super) fn runs_jq(&self) -> bool {
+    pub fn runs_jq(&self) -> bool {
         self.condition.is_some()
     }
 

@@ -22,7 +22,7 @@ fn contents(sandbox: &Sandbox, folder: &str) -> Vec<Message> {
     let export = format!("--broker file:{folder} export dead --reveal --to {to}");
     sandbox.dlq(&export).ok();
     let text = std::fs::read_to_string(copy.path().join("dead.jsonl")).unwrap();
-    let read = |text: &str| line::read(&text.to_owned().into()).unwrap();
+    let read = |text: &str| line::read(text.as_bytes()).unwrap();
     text.lines().map(read).collect()
 }
 

@@ -92,7 +92,9 @@ static TRIAGE: LazyLock<Triage> =
     LazyLock::new(|| Triage::new(&QueueInfo::default(), &Rules::default()).unwrap());
 
 fn cases() -> impl Iterator<Item = Message> {
-    CASES.lines().map(|case| line::read(&case.into()).unwrap())
+    CASES
+        .lines()
+        .map(|case| line::read(case.as_bytes()).unwrap())
 }
 
 fn from_cases(seed: fn(&Message) -> Option<Vec<u8>>) -> Vec<Vec<u8>> {
@@ -121,7 +123,7 @@ fn survives_storage(message: &Message) {
     assert_eq!(from_archive, std::slice::from_ref(message));
     let mut text = Vec::new();
     line::write(message, &mut text);
-    assert_eq!(&line::read(&text.into()).unwrap(), message);
+    assert_eq!(&line::read(&text).unwrap(), message);
 }
 
 /// All that a look and a replay do with a message. Gives the error as it is shown.
@@ -144,7 +146,7 @@ fn triage(message: Message) -> String {
 
 fn a_line(input: &[u8]) {
     line::leading_sources(input);
-    if let Ok(message) = line::read(&Bytes::copy_from_slice(input)) {
+    if let Ok(message) = line::read(input) {
         survives_storage(&message);
         triage(message);
     }

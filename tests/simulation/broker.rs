@@ -201,6 +201,7 @@ impl Scan for Client {
             Vec::new()
         };
         Ok(Arrivals {
+            unread: None,
             letters,
             unseen: self.unread(state, false) as u64,
         })

@@ -10,7 +10,7 @@ use dlq::journal::run::{Action, Log};
 use dlq::message::{BrokerKind, Mark};
 use dlq::replay::engine::{Engine, Start};
 use dlq::replay::examine::{Aim, Examiner};
-use dlq::replay::intake::{Found, Intake, Routes};
+use dlq::replay::intake::{Batches, Found, Intake, Routes};
 use dlq::replay::plan::Plan;
 use dlq::replay::policy::{Act, Policies};
 use dlq::replay::preflight::Preflight;
@@ -228,6 +228,7 @@ async fn session(
     let mut intake = Intake {
         scan,
         examiner: Arc::new(examiner),
+        batches: Batches::default(),
         routes: Routes::new(Arc::new(client.clone()), &queue.name, &queue.name, action),
         wanted,
         policies: Policies::default(),

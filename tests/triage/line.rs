@@ -14,7 +14,7 @@ fn through_a_line(message: &Message) -> dlq::error::Result<Message> {
     let mut out = Vec::new();
     line::write(message, &mut out);
     assert_eq!(memchr::memchr(b'\n', &out), Some(out.len() - 1));
-    line::read(&out.into())
+    line::read(&out)
 }
 
 #[test]
@@ -31,9 +31,7 @@ fn any_message_survives_a_line_and_an_export() {
             Vec::new(),
         );
         line::write_record(Content::Sealed(&sealed), None, &[], &mut out);
-        let letter = opener
-            .letter(line::read_record(&out.into()).unwrap())
-            .unwrap();
+        let letter = opener.letter(line::read_record(&out).unwrap()).unwrap();
         prop_assert_eq!(letter.message, message);
         Ok(())
     };
@@ -57,7 +55,7 @@ fn deep_headers_survive_and_endless_ones_are_refused() {
         "]".repeat(100_000)
     );
     assert!(
-        line::read(&endless.into())
+        line::read(endless.as_bytes())
             .unwrap_err()
             .message
             .contains("nested")
@@ -67,7 +65,7 @@ fn deep_headers_survive_and_endless_ones_are_refused() {
 #[test]
 fn an_sqs_number_keeps_its_digits() {
     let text = r#"{"headers":[["price",1.10],["big",123456789012345678901234567890]],"broker":"sqs","body":"x"}"#;
-    let headers = line::read(&text.into()).unwrap().headers;
+    let headers = line::read(text.as_bytes()).unwrap().headers;
     assert_eq!(headers.text("price"), Some("1.10"));
     assert_eq!(headers.text("big"), Some("123456789012345678901234567890"));
 }
@@ -92,7 +90,7 @@ fn a_broken_line_names_the_cause_and_no_value() {
         ("{\"body\":\"secret\"}\r{\"body\":\"\"}", "carriage return"),
         (r#"{"body":"","headers":[["secret",-Infinity]]}"#, "NaN"),
     ] {
-        let error = line::read(&text.into()).unwrap_err().message;
+        let error = line::read(text.as_bytes()).unwrap_err().message;
         assert!(
             error.contains(cause) && !error.contains("secret"),
             "{text}: {error}"

@@ -34,7 +34,7 @@ impl Case {
                 ..QueueInfo::default()
             },
             rules: Rules::default(),
-            message: dlq::message::line::read(&json.to_string().into()).unwrap(),
+            message: dlq::message::line::read(json.to_string().as_bytes()).unwrap(),
             json,
         }
     }

@@ -68,8 +68,7 @@ fn damaged_cases_never_panic() {
     let cases = Case::all();
     let check = |(case, part, damage): (Index, Index, Vec<Damage>)| {
         let mut case = case.get(&cases).clone();
-        if let Ok(message) = line::read(&damaged(case.json.to_string().as_bytes(), &damage).into())
-        {
+        if let Ok(message) = line::read(&damaged(case.json.to_string().as_bytes(), &damage)) {
             exercise(&Case {
                 message,
                 ..case.clone()

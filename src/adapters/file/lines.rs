@@ -1,15 +1,14 @@
 //! Reading a queue's file a block at a time.
 
-use bytes::Bytes;
-use rayon::prelude::*;
+use std::ops::Range;
 
 use super::queue::Snapshot;
-use crate::broker::{Letter, Receipt};
+use crate::broker::{Letter, PORTION_BYTES, Receipt};
 use crate::error::{Error, Kind, Result};
 use crate::journal::seal::Opener;
 use crate::message::line;
 
-const BLOCK: u64 = 1 << 20;
+const BLOCK: u64 = PORTION_BYTES as u64;
 /// Room for the largest message that RabbitMQ can be set to take, in base64.
 const LONGEST_LINE: u64 = 256 << 20;
 const BOM: &[u8] = b"\xef\xbb\xbf";
@@ -40,77 +39,63 @@ pub fn split(block: &[u8], offset: u64) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
-/// About a MiB of whole lines.
-pub fn block(snapshot: &Snapshot, position: u64, end: u64) -> Result<Vec<u8>> {
-    let mut length = BLOCK;
-    loop {
-        let mut block = snapshot.bytes(position, length.min(end - position))?;
-        if position + length >= end {
-            return Ok(block);
+/// The next block of whole lines from `*position`, which moves past it.
+pub fn block(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Range<u64>> {
+    let start = *position;
+    let (mut searched, mut window) = (start + BLOCK, 4096);
+    while searched < end {
+        if searched - start > LONGEST_LINE {
+            let cause = Error::failed("it is longer than the limit of 256 MiB");
+            return Err(broken(snapshot, searched, cause));
         }
-        if let Some(newline) = memchr::memrchr(b'\n', &block) {
-            block.truncate(newline + 1);
-            return Ok(block);
+        let bytes = snapshot.bytes(searched..end.min(searched + window))?;
+        if let Some(newline) = memchr::memchr(b'\n', &bytes) {
+            *position = searched + newline as u64 + 1;
+            return Ok(start..*position);
         }
-        if length == LONGEST_LINE {
-            return Err(broken(
-                snapshot,
-                position,
-                Error::failed("it is longer than the limit of 256 MiB"),
-            ));
-        }
-        length *= 4;
+        searched += window;
+        window = BLOCK.min(window * 2);
     }
+    *position = end;
+    Ok(start..end)
 }
 
-/// The messages of the next block from `*position`, which moves past them.
-pub fn read(
-    snapshot: &Snapshot,
-    opener: &Opener,
-    position: &mut u64,
-    end: u64,
-) -> Result<Vec<Letter>> {
-    let block = block(snapshot, *position, end)?;
-    if *position == 0 && (block.starts_with(b"\xff\xfe") || block.starts_with(b"\xfe\xff")) {
+/// The messages of a block.
+pub fn read(snapshot: &Snapshot, opener: &Opener, block: Range<u64>) -> Result<Vec<Letter>> {
+    let (offset, block) = (block.start, snapshot.bytes(block)?);
+    if offset == 0 && (block.starts_with(b"\xff\xfe") || block.starts_with(b"\xfe\xff")) {
         return Err(
             Error::failed(format!("{} is UTF-16", snapshot.queue.path().display()))
                 .hint("save it as UTF-8"),
         );
     }
-    let lines: Vec<_> = split(&block, *position)
+    let lines: Vec<_> = split(&block, offset)
         .filter(|line| !snapshot.removed.contains(line.start))
         .collect();
-    // A copy, since a selected message that shared the block would keep all of it in memory.
-    let letter =
-        |line: &Line<'_>| opener.letter(line::read_record(&Bytes::copy_from_slice(line.text))?);
-    let parse = |line: &Line<'_>| match letter(line) {
-        Ok(letter) => Ok(Letter {
-            receipt: Receipt(line.start, line.end),
-            ..letter
-        }),
-        Err(error) => Err((line.start, error)),
-    };
-    let parsed: Vec<_> = lines.par_iter().with_min_len(32).map(parse).collect();
-    *position += block.len() as u64;
-    parsed
-        .into_iter()
-        .collect::<Result<_, _>>()
-        .map_err(|(start, error)| match error.kind {
-            Kind::Missing => error,
-            _ => broken(snapshot, start, error),
-        })
+    let mut letters = Vec::with_capacity(lines.len());
+    for Line { start, end, text } in lines {
+        let mut letter = line::read_record(text)
+            .and_then(|record| opener.letter(record))
+            .map_err(|error| match error.kind {
+                Kind::Missing => error,
+                _ => broken(snapshot, start, error),
+            })?;
+        letter.receipt = Receipt(start, end);
+        letters.push(letter);
+    }
+    Ok(letters)
 }
 
 /// The queues that fed the one which this file was exported from, as its first line names them.
 pub fn sources(snapshot: &Snapshot) -> Result<Vec<String>> {
-    let start = snapshot.bytes(0, snapshot.end.min(4096))?;
+    let start = snapshot.bytes(0..snapshot.end.min(4096))?;
     Ok(line::leading_sources(&start))
 }
 
 fn broken(snapshot: &Snapshot, start: u64, cause: Error) -> Error {
     let newlines = |offset: u64| {
         let block = snapshot
-            .bytes(offset, BLOCK.min(start - offset))
+            .bytes(offset..start.min(offset + BLOCK))
             .unwrap_or_default();
         memchr::memchr_iter(b'\n', &block).count()
     };

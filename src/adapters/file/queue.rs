@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -173,10 +174,10 @@ impl QueueFile {
 }
 
 impl Snapshot {
-    pub fn bytes(&self, start: u64, length: u64) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; length as usize];
+    pub fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; (range.end - range.start) as usize];
         self.file
-            .read_exact_at(&mut bytes, start)
+            .read_exact_at(&mut bytes, range.start)
             .map_err(|cause| self.queue.failure("read", &cause))?;
         Ok(bytes)
     }
@@ -186,7 +187,7 @@ impl Snapshot {
         if self.end <= COUNTED_BYTES {
             return self.count();
         }
-        let lines = super::lines::split(&self.bytes(0, SAMPLED_BYTES)?, 0).count();
+        let lines = super::lines::split(&self.bytes(0..SAMPLED_BYTES)?, 0).count();
         let live = self.end - self.removed.bytes();
         Ok((lines as u128 * u128::from(live)).div_ceil(SAMPLED_BYTES.into()) as u64)
     }
@@ -194,12 +195,12 @@ impl Snapshot {
     pub fn count(&self) -> Result<u64> {
         let (mut position, mut count) = (0, 0);
         while position < self.end {
-            let block = super::lines::block(self, position, self.end)?;
-            let lines = super::lines::split(&block, position);
+            let start = position;
+            let block = self.bytes(super::lines::block(self, &mut position, self.end)?)?;
+            let lines = super::lines::split(&block, start);
             count += lines
                 .filter(|line| !self.removed.contains(line.start))
                 .count() as u64;
-            position += block.len() as u64;
         }
         Ok(count)
     }

@@ -10,7 +10,9 @@ use super::queue::{QueueFile, Snapshot};
 use super::removed::{Identity, Removed, compact};
 use super::shortfall::Shortfall;
 use super::{blocking, lines};
-use crate::broker::{Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan};
+use crate::broker::{
+    Arrivals, Coverage, Letter, Portion, Read, Receipt, Removable, Removal, Scan, Source,
+};
 use crate::error::{Error, Result};
 use crate::journal::seal::Opener;
 
@@ -67,21 +69,22 @@ impl FileScan {
     }
 }
 
-impl Pass {
-    fn read(&self) -> Result<Read> {
-        let position = &mut *self.position.lock();
-        while *position < self.snapshot.end {
-            let letters = lines::read(&self.snapshot, &self.opener, position, self.snapshot.end)?;
-            if !letters.is_empty() {
-                return Ok(Read::Letters(letters));
-            }
+impl Source for Pass {
+    fn claim(&self) -> Result<Portion<'_>> {
+        let (snapshot, position) = (&self.snapshot, &mut *self.position.lock());
+        if *position < snapshot.end {
+            let block = lines::block(snapshot, position, snapshot.end)?;
+            let read = move || lines::read(snapshot, &self.opener, block);
+            return Ok(Portion::Letters(Box::new(read)));
         }
-        Ok(Read::End(match self.shortfall {
+        Ok(Portion::End(match self.shortfall {
             Some(_) => Coverage::Partial(SHORTFALL.to_owned()),
             None => Coverage::Complete,
         }))
     }
+}
 
+impl Pass {
     /// The file's length now, if it is still the file that the pass began on.
     fn length(&self) -> Result<u64> {
         let queue = &self.snapshot.queue;
@@ -101,9 +104,10 @@ impl Pass {
         let (end, tail) = (self.length()?, &mut *self.tail.lock());
         let mut arrivals = Arrivals::default();
         while *tail < end && arrivals.letters.len() < 10_000 {
-            arrivals
-                .letters
-                .extend(lines::read(&self.snapshot, &self.opener, tail, end)?);
+            let block = lines::block(&self.snapshot, &mut { *tail }, end)?;
+            let letters = lines::read(&self.snapshot, &self.opener, block.clone())?;
+            arrivals.letters.extend(letters);
+            *tail = block.end;
         }
         Ok(arrivals)
     }
@@ -119,7 +123,11 @@ impl Scan for FileScan {
     }
 
     async fn read(&self) -> Result<Read> {
-        self.with(Pass::read).await
+        <dyn Source>::read(self.0.clone()).await
+    }
+
+    fn source(&self) -> Option<Arc<dyn Source>> {
+        Some(self.0.clone())
     }
 
     async fn keep(&self, _letters: Vec<Letter>) -> Result<()> {

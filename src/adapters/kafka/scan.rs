@@ -3,25 +3,23 @@
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc::{self, Receiver};
 
 use super::convert::{self, Place};
 use super::ffi::{Edge, Feed, Fetched, Topic};
 use super::ledger::marks::Marker;
 use super::prefetch::Prefetch;
-use super::walk::{Spans, Walk};
+use super::walk::{Progress, Spans, Walk};
 use super::{Session, blocking, lock};
 use crate::broker::{
-    Arrivals, Coverage, Letter, Read, Receipt, Removable, Removal, Scan, ScanOptions,
+    Arrivals, Letter, Portion, Read, Receipt, Removable, Removal, Scan, ScanOptions, Source,
 };
 use crate::error::{Doing, Error, Result};
 
-const BATCHES_AHEAD: usize = 4;
 /// Keeps a row of scattered marks well within a record's size limit.
 const MARKS_A_ROW: usize = 10_000;
 const ARRIVAL_BYTES: usize = 8 << 20;
@@ -40,17 +38,22 @@ pub struct KafkaScan {
     topic: Topic,
     depth: u64,
     boundary: Boundary,
-    batches: tokio::sync::Mutex<Batches>,
+    reading: Arc<Reading>,
     tail: Option<Arc<Feed>>,
     trailing_gaps: Arc<Mutex<Spans>>,
     marker: Arc<Mutex<Option<Marker>>>,
 }
 
-struct Batches {
-    /// `None` once the scan is closed.
-    receiver: Option<Receiver<Result<Read>>>,
-    /// Given again to whoever reads on.
-    end: Option<Coverage>,
+/// The walk, and the feed that keeps its first client connected; `None` once the scan is closed.
+struct Reading(Mutex<Option<(Walk, Feed)>>);
+
+impl Source for Reading {
+    fn claim(&self) -> Result<Portion<'_>> {
+        match &mut *lock(&self.0) {
+            Some((walk, _)) => walk.next(),
+            None => Err(Error::failed("the scan is closed")),
+        }
+    }
 }
 
 impl KafkaScan {
@@ -85,7 +88,7 @@ impl KafkaScan {
             .map(|(partition, (done, span))| (partition, done.trim(span)))
             .filter(|(_, span)| !span.is_empty())
             .collect();
-        let (out, receiver) = mpsc::channel(BATCHES_AHEAD);
+
         let trailing_gaps = Arc::<Mutex<Spans>>::default();
         let walk = Walk {
             admin: admin.clone(),
@@ -95,16 +98,8 @@ impl KafkaScan {
             trailing_gaps: trailing_gaps.clone(),
             wanted: options.wanted,
             shortfall,
-            out,
+            progress: Progress::over(pending),
         };
-        let reading = move || {
-            walk.run(pending);
-            drop(connecting);
-        };
-        (thread::Builder::new()
-            .name("kafka-scan".to_owned())
-            .spawn(reading))
-        .doing(|| "cannot start a thread")?;
         Ok(Self {
             depth,
             boundary: Boundary {
@@ -112,10 +107,7 @@ impl KafkaScan {
                 topic_id: topic.id.clone(),
                 ends: spans.iter().map(|span| span.end).collect(),
             },
-            batches: tokio::sync::Mutex::new(Batches {
-                receiver: Some(receiver),
-                end: None,
-            }),
+            reading: Arc::new(Reading(Mutex::new(Some((walk, connecting))))),
             tail: tail.map(Arc::new),
             trailing_gaps,
             marker: Arc::default(),
@@ -189,17 +181,11 @@ impl Scan for KafkaScan {
     }
 
     async fn read(&self) -> Result<Read> {
-        let mut batches = self.batches.lock().await;
-        if let Some(end) = &batches.end {
-            return Ok(Read::End(end.clone()));
-        }
-        let ended = || Error::failed(format!("the scan of {} has ended", self.topic.name));
-        let receiver = batches.receiver.as_mut().ok_or_else(ended)?;
-        let read = receiver.recv().await.ok_or_else(ended)??;
-        if let Read::End(coverage) = &read {
-            batches.end = Some(coverage.clone());
-        }
-        Ok(read)
+        <dyn Source>::read(self.reading.clone()).await
+    }
+
+    fn source(&self) -> Option<Arc<dyn Source>> {
+        Some(self.reading.clone())
     }
 
     async fn keep(&self, _letters: Vec<Letter>) -> Result<()> {
@@ -251,7 +237,12 @@ impl Scan for KafkaScan {
     }
 
     async fn close(&self) -> Result<()> {
-        drop(mem::take(&mut self.batches.lock().await.receiver));
+        // Ending a client takes a while, and nothing depends on it.
+        let reading = self.reading.clone();
+        tokio::task::spawn_blocking(move || {
+            let walk = lock(&reading.0).take();
+            drop(walk);
+        });
         if !lock(&self.trailing_gaps).is_empty() {
             // Only the depth depends on it.
             let _ = self.mark(Vec::new(), None).await;

@@ -265,7 +265,11 @@ impl Pass {
             unseen = 0;
         }
         let letters = std::mem::take(&mut self.progress.newcomers);
-        Ok(Arrivals { letters, unseen })
+        Ok(Arrivals {
+            letters,
+            unseen,
+            unread: None,
+        })
     }
 
     pub async fn keep(&mut self, letters: Vec<Letter>) -> Result<()> {

@@ -303,8 +303,8 @@ impl Scan for RabbitScan {
         // The count means something only while no block is on its way.
         let Ok(mut guard) = timeout(ARRIVALS_LIMIT, self.shared.clone().lock_owned()).await else {
             return Ok(Arrivals {
-                letters: Vec::new(),
                 unseen: self.unseen.load(Relaxed),
+                ..Arrivals::default()
             });
         };
         let looked = tokio::spawn(async move {

@@ -17,7 +17,7 @@ use super::mail::Subscription;
 use super::management::Management;
 use super::outlet::Outlet;
 use crate::broker::Connection;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 
 pub const ACCESS_REFUSED: u16 = 403;
 pub const NOT_FOUND: u16 = 404;
@@ -160,14 +160,18 @@ impl Session {
 
     pub async fn counts(&self, queue: &str) -> Result<Counts> {
         let found = self.find(&short_name(queue)?).await;
-        found.map_err(|cause| match code(&cause) {
-            Some(NOT_FOUND) if !cause.to_string().contains(" is down") => Error::missing(format!(
-                "there is no queue {queue} in the virtual host {}",
-                self.management.vhost()
-            ))
-            .hint("check the name and the virtual host; `dlq list` shows the dead-letter queues"),
-            _ => failure(format!("cannot look up {queue}"), &cause),
-        })
+        found.map_err(
+            |cause| match failure(format!("cannot look up {queue}"), &cause) {
+                error if error.kind == Kind::Missing => Error::missing(format!(
+                    "there is no queue {queue} in the virtual host {}",
+                    self.management.vhost()
+                ))
+                .hint(
+                    "check the name and the virtual host; `dlq list` shows the dead-letter queues",
+                ),
+                error => error,
+            },
+        )
     }
 
     pub async fn close(&self) {

@@ -231,14 +231,8 @@ impl Scan for SqsScan {
         Ok(Arrivals {
             letters,
             unseen: if all_readable { 0 } else { counted },
+            unread: inbox.census.growth.unread.filter(|_| !all_readable),
         })
-    }
-
-    fn unread(&self) -> Option<u64> {
-        if self.is_all_readable() {
-            return None;
-        }
-        lock(&self.shared.inbox).census.growth.unread
     }
 
     async fn close(&self) -> Result<()> {

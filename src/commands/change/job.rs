@@ -167,6 +167,10 @@ impl Job {
         Ok(job)
     }
 
+    pub fn is_guarded(&self) -> bool {
+        self.action == Action::Replay && !self.request.flags.no_guard
+    }
+
     pub fn is_unattended(&self) -> bool {
         self.request.yes || !ui::is_interactive()
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::journal::run::Action;
 use crate::message::{BrokerKind, Mark, Text};
 use crate::replay::examine::{Aim, Examiner, NO_SOURCE};
-use crate::replay::intake::{Candidate, Found, Intake, Routes};
+use crate::replay::intake::{Batches, Candidate, Found, Intake, Routes};
 use crate::replay::plan::Plan;
 use crate::replay::policy::Act;
 use crate::replay::preflight::{Findings, Preflight};
@@ -232,7 +232,7 @@ async fn open(
     };
     let mut options = queue.scan_options(context, command, &request.scan)?;
     options.leased = claim.is_some();
-    options.watched = options.leased && action == Action::Replay && !request.flags.no_guard;
+    options.watched = options.leased && job.is_guarded();
     let (mut wanted, mut next_seq, mut cutoff) = (
         request
             .planned
@@ -282,6 +282,7 @@ async fn open(
     Ok(Intake {
         scan,
         examiner: Arc::new(examiner),
+        batches: Batches::default(),
         routes: Routes::new(
             Arc::clone(&queue.broker),
             &queue.address,
@@ -319,7 +320,7 @@ fn aim(context: &Context, queue: &Queue, job: &Job, run: &Text) -> Result<Aim> {
             to,
             fallback: request.fallback.as_deref().map(Text::from),
             edit: request.edit()?,
-            watched: !request.flags.no_guard,
+            watched: job.is_guarded(),
         },
         Action::Quarantine => {
             let usual = policy

@@ -72,7 +72,7 @@ impl Shop {
             .split(|byte| *byte == b'\n')
             .filter(|text| !text.is_empty())
         {
-            let message = line::read(&waiting.slice_ref(text))?;
+            let message = line::read(text)?;
             if let Some(error) =
                 bug(&serde_json::from_slice(message.body_bytes()).unwrap_or_default())
             {

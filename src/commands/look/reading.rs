@@ -1,12 +1,12 @@
 //! The one reading loop of the commands that only look.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Queue, ScanArgs};
-use crate::broker::{Coverage, Letter, Read, Scan};
+use crate::broker::{Coverage, Read, Scan, Source};
 use crate::commands::context::Context;
 use crate::config::Role;
 use crate::error::{Doing, Exit, Result};
@@ -101,7 +101,9 @@ impl Look {
             .scan_options(context, self.command, &self.scan_args)?;
         options.wanted = limit.filter(|_| !self.selection.has_filter());
         let scan = self.queue.broker.scan(&self.queue.address, options).await?;
+        let progress = Arc::new(Progress::start("Reading", scan.depth()));
         let sink = Sink {
+            progress: Arc::downgrade(&progress),
             triage: self.queue.triage.clone(),
             filter: self.filter.clone(),
             limit: limit.unwrap_or(u64::MAX),
@@ -112,7 +114,15 @@ impl Look {
             state,
             take,
         };
-        let outcome = drain(context, &*scan, sink).await;
+        let outcome = match scan.source() {
+            Some(source) => {
+                context
+                    .until_interrupted(drain_in_lanes(source, sink))
+                    .await
+            }
+            None => drain_holding(context, &*scan, sink).await,
+        };
+        drop(progress);
         let closed = scan.close().await;
         let sink = outcome?;
         closed?;
@@ -145,6 +155,8 @@ impl Look {
 }
 
 struct Sink<S, F> {
+    /// Gone once nobody waits for the look.
+    progress: Weak<Progress>,
     triage: Arc<Triage>,
     filter: Arc<Filter>,
     limit: u64,
@@ -154,39 +166,53 @@ struct Sink<S, F> {
 }
 
 impl<S, F: FnMut(&mut S, &[Sifted]) -> Result<()>> Sink<S, F> {
-    /// Gives the letters back, to be kept.
-    fn absorb(&mut self, letters: Vec<Letter>) -> Result<Vec<Letter>> {
-        let mut sifted = sift(letters, &self.triage, &self.filter)?;
-        for item in &mut sifted {
-            if self.seen.selected == self.limit {
-                self.seen.limited |= std::mem::take(&mut item.selected);
-            }
-            self.seen.selected += u64::from(item.selected);
+    /// Takes what was selected of `read` more messages, and says whether to read on.
+    fn absorb(&mut self, read: usize, sifted: &[Sifted]) -> Result<bool> {
+        let seen = &mut self.seen;
+        let taken = (self.limit - seen.selected).min(sifted.len() as u64) as usize;
+        seen.read += read as u64;
+        seen.selected += taken as u64;
+        if taken > 0 {
+            (self.take)(&mut self.state, &sifted[..taken])?;
         }
-        self.seen.read += sifted.len() as u64;
-        let selected: Vec<bool> = sifted.iter().map(|item| item.selected).collect();
-        let others: Vec<_> = sifted.extract_if(.., |item| !item.selected).collect();
-        if !sifted.is_empty() {
-            (self.take)(&mut self.state, &sifted)?;
-        }
-        // Back into the queue's order, in which a rotation must move them.
-        let mut parts = [others.into_iter(), sifted.into_iter()];
-        let in_order = selected
-            .iter()
-            .filter_map(|&part| parts[usize::from(part)].next());
-        let mut letters = Vec::with_capacity(selected.len());
-        letters.extend(in_order.map(|item| item.letter));
-        Ok(letters)
+        let has_enough = seen.selected == self.limit;
+        seen.limited = has_enough
+            && (taken < sifted.len() || seen.depth.is_none_or(|depth| seen.read < depth));
+        let progress = self.progress.upgrade();
+        let shown = progress.map(|progress| progress.update(seen.read, seen.depth, ""));
+        Ok(shown.is_some() && !has_enough)
     }
 }
 
-/// Each batch is worked through while the next one is read.
-async fn drain<S, F>(context: &Context, scan: &dyn Scan, mut sink: Sink<S, F>) -> Result<Sink<S, F>>
+async fn drain_in_lanes<S, F>(source: Arc<dyn Source>, mut sink: Sink<S, F>) -> Result<Sink<S, F>>
 where
     S: Send + 'static,
     F: FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
 {
-    let progress = Progress::start("Reading", sink.seen.depth);
+    let (triage, filter) = (sink.triage.clone(), sink.filter.clone());
+    blocking(move || {
+        let end = source.in_lanes(
+            |letters| Ok((letters.len(), sift(letters, &triage, &filter)?)),
+            |(read, sifted)| sink.absorb(*read, sifted),
+        )?;
+        if let Some(Coverage::Partial(why)) = end {
+            sink.seen.cut_short = Some(why);
+        }
+        Ok(sink)
+    })
+    .await
+}
+
+/// Each batch is worked through while the next one is read.
+async fn drain_holding<S, F>(
+    context: &Context,
+    scan: &dyn Scan,
+    mut sink: Sink<S, F>,
+) -> Result<Sink<S, F>>
+where
+    S: Send + 'static,
+    F: FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
+{
     let mut ahead = None;
     loop {
         let read = match ahead.take() {
@@ -204,10 +230,10 @@ where
         };
         // Reading can spend a message's deliveries, so none is read that may not be needed.
         let needs_more = sink.seen.selected + (letters.len() as u64) < sink.limit;
-        let absorbing = async {
-            let work = tokio::task::spawn_blocking(move || Ok((sink.absorb(letters)?, sink)));
-            work.await.doing(|| "cannot examine the messages")?
-        };
+        let absorbing = blocking(move || {
+            let sifted = sift(letters.clone(), &sink.triage, &sink.filter)?;
+            Ok((sink.absorb(letters.len(), &sifted)?, letters, sink))
+        });
         let reading = async {
             if needs_more {
                 scan.read().await.map(Some)
@@ -216,15 +242,20 @@ where
             }
         };
         let both = async { tokio::try_join!(absorbing, reading) };
-        let letters;
-        ((letters, sink), ahead) = context.until_interrupted(both).await?;
+        let (reads_on, letters);
+        ((reads_on, letters, sink), ahead) = context.until_interrupted(both).await?;
         scan.keep(letters).await?;
-        progress.update(sink.seen.read, sink.seen.depth, "");
-        if sink.seen.selected == sink.limit {
-            sink.seen.limited |= sink.seen.depth.is_none_or(|depth| sink.seen.read < depth);
+        if !reads_on {
             return Ok(sink);
         }
     }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let work = tokio::task::spawn_blocking(work);
+    work.await.doing(|| "cannot examine the messages")?
 }
 
 impl Seen {

@@ -1,10 +1,11 @@
-//! Reads a line straight into a message. Text without escapes is shared with the line.
+//! Reads a line straight into a message, whose texts share one allocation.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -19,12 +20,12 @@ const MAX_DEPTH: usize = 256;
 const LEVELS_PER_PARSER: usize = 32;
 
 /// Reads one line. The error names the cause, never a value.
-pub fn read_record(line: &Bytes) -> Result<Record> {
+pub fn read_record(line: &[u8]) -> Result<Record> {
     let text = simdutf8::basic::from_utf8(line).map_err(|_| {
         Error::failed("it is not UTF-8")
             .hint("save the file as UTF-8; bytes go in {\"$base64\": ...}")
     })?;
-    parse(line, text).map_err(|error| fault::explain(text, &error))
+    parse(text).map_err(|error| fault::explain(text, &error))
 }
 
 /// The `sources` of a line that `write_record` began, which need not be whole.
@@ -34,9 +35,10 @@ pub fn leading_sources(start: &[u8]) -> Vec<String> {
     Vec::deserialize(&mut serde_json::Deserializer::from_slice(list)).unwrap_or_default()
 }
 
-fn parse(line: &Bytes, text: &str) -> serde_json::Result<Record> {
+fn parse(text: &str) -> serde_json::Result<Record> {
+    let texts = &RefCell::new(BytesMut::with_capacity(text.len()));
     let mut parser = serde_json::Deserializer::from_str(text);
-    let mut record = parser.deserialize_map(Line(Node { line, depth: 0 }))?;
+    let mut record = parser.deserialize_map(Line(Node { texts, depth: 0 }))?;
     parser.end()?;
     if record.message.broker == BrokerKind::Sqs {
         restore_number_attributes(&mut record.message, text)?;
@@ -224,7 +226,7 @@ impl<'de> Visitor<'de> for Pair<'de> {
 /// Any value.
 #[derive(Clone, Copy)]
 struct Node<'a> {
-    line: &'a Bytes,
+    texts: &'a RefCell<BytesMut>,
     depth: usize,
 }
 
@@ -319,12 +321,10 @@ impl<'de> Visitor<'de> for Node<'de> {
         Ok(Value::F64(number.to_bits()))
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Value, E> {
-        Ok(Value::Text(self.line.slice_ref(text.as_bytes())))
-    }
-
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(Value::Text(Bytes::copy_from_slice(text.as_bytes())))
+        let mut texts = self.texts.borrow_mut();
+        texts.extend_from_slice(text.as_bytes());
+        Ok(Value::Text(texts.split().freeze()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {

@@ -157,7 +157,7 @@ impl Session<'_> {
         let most = self.chunk_size();
         let mut candidates = candidates.into_iter().peekable();
         while candidates.peek().is_some() {
-            let (mut chunk, mut weight) = (Vec::new(), 0);
+            let (mut chunk, mut weight) = (Vec::with_capacity(most.min(candidates.len())), 0);
             while let Some(candidate) =
                 candidates.next_if(|_| chunk.len() < most && weight < CHUNK_WEIGHT)
             {

@@ -193,7 +193,7 @@ impl Session<'_> {
             };
             let ours = returned.iter().filter(|(seq, _)| recent(*seq)).count();
             if let Some(guard) = &mut state.guard {
-                guard.unread = self.scan.unread().or(growth.is_doubtful.then_some(0));
+                guard.unread = arrivals.unread.or(growth.is_doubtful.then_some(0));
                 let unseen = arrivals.unseen + growth.messages;
                 guard.observe_arrivals(asked, arrivals.letters.len() as u64, ours as u64, unseen);
             }
