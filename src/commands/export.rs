@@ -145,7 +145,7 @@ struct Snapshot {
 
 impl Snapshot {
     fn add(&mut self, batch: &[Sifted]) -> Result<()> {
-        const LINES_PER_WRITE: usize = 128;
+        const LINES_PER_WRITE: usize = 16;
         let parts = batch.par_chunks(LINES_PER_WRITE).enumerate();
         let lines = |(index, part): (usize, &[Sifted])| {
             let mut lines = Vec::new();

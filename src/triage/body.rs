@@ -163,11 +163,11 @@ pub fn text(json: &Json) -> Option<&[u8]> {
 
 /// The text of a string, or the JSON of any other value.
 pub fn spelling(json: &Json) -> Cow<'_, str> {
-    text(json).map_or_else(|| json.to_string().into(), String::from_utf8_lossy)
+    text(json).map_or_else(|| json.to_string().into(), <[u8]>::to_str_lossy)
 }
 
 pub fn is_text(bytes: &[u8]) -> bool {
-    !bytes.contains(&0) && std::str::from_utf8(bytes).is_ok()
+    memchr::memchr(0, bytes).is_none() && simdutf8::basic::from_utf8(bytes).is_ok()
 }
 
 pub fn content(bytes: &[u8]) -> Content {

@@ -4,7 +4,9 @@ mod headers;
 mod quotes;
 mod scrub;
 mod shape;
+mod words;
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -13,6 +15,7 @@ pub use quotes::is_failure_field;
 pub use scrub::{scrub, scrub_id};
 pub use shape::ShownBody;
 
+use self::words::Words;
 use super::body::{self, Body, Json};
 use crate::broker::Letter;
 use crate::message::{Class, Envelope, Message, Text, Value};
@@ -146,7 +149,7 @@ impl Redactor {
             is_from_body && value.trim() == text || self.shows_value(path, value, shown)
         });
         for (name, value) in message.headers.iter() {
-            let name = String::from_utf8_lossy(name);
+            let name = name.to_str_lossy();
             let is_failure = is_bookkeeping(&name) || is_failure_field(&name);
             if let Some(value) = value.as_str()
                 && value != text
@@ -192,7 +195,7 @@ impl Redactor {
         let body = Body::of(message);
         let shown = self.redact(message, &body, envelope);
         let header = |(name, value): (&[u8], &Value)| {
-            let name = String::from_utf8_lossy(name);
+            let name = name.to_str_lossy();
             json!([self.name(&name), self.header(&name, value, &shown)])
         };
         // A short value can equal an envelope field by chance, as a quantity of 3 does schema 3.
@@ -284,10 +287,10 @@ pub fn is_in_envelope(value: &str, envelope: &Envelope) -> bool {
 
 fn is_envelope_path(path: &str) -> bool {
     let name = path.rsplit('.').next().unwrap_or(path);
-    let words = [
+    static ENVELOPE_WORDS: Words = Words::in_any_case(&[
         "id", "type", "name", "version", "consumer", "reason", "class", "queue",
-    ];
-    scrub::mentions(name, &words)
+    ]);
+    ENVELOPE_WORDS.are_in(name)
 }
 
 /// Everything here is redacted already. `docs/triage.md` describes the members.

@@ -4,9 +4,11 @@
 use std::sync::LazyLock;
 
 use base64::Engine;
+use bstr::ByteSlice;
 use regex::Regex;
 
-use super::scrub::{compile, mentions, scrub};
+use super::scrub::{compile, scrub};
+use super::words::Words;
 use crate::triage::body::{self, Body, Content, Json};
 
 /// A value this short, of one word, is a code such as `EUR` or `V-3381`, and is the diagnosis.
@@ -19,13 +21,14 @@ const LONGEST_SCRUBBED: usize = 4 << 10;
 const MAX_WORK: usize = 256 << 20;
 
 /// Fields whose values are private however short.
-const PRIVATE_NAMES: &[&str] = &[
+static PRIVATE_NAMES: Words = Words::in_any_case(&[
     "name", "mail", "phone", "mobile", "addr", "street", "city", "zip", "postcode", "postal",
     "birth", "dob", "ssn", "tax", "pass", "pwd", "pin", "otp", "secret", "token", "card", "cvv",
     "cvc", "iban", "account", "login", "auth", "salary", "amount", "balance", "diagnos",
-];
+]);
 /// Fields in which a wrapper keeps the error itself.
-const FAILURE_NAMES: &[&str] = &["error", "exception", "trace", "failure", "stamp\\"];
+static FAILURE_NAMES: Words =
+    Words::in_any_case(&["error", "exception", "trace", "failure", "stamp\\"]);
 
 /// Records printed whole: a PostgreSQL row or key, a MySQL entry, members of JSON or a Python dict.
 static RECORDS: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,7 +40,7 @@ static RECORDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn is_failure_field(path: &str) -> bool {
-    mentions(path, FAILURE_NAMES)
+    FAILURE_NAMES.are_in(path)
 }
 
 pub fn mask_records(text: &str) -> String {
@@ -106,7 +109,7 @@ impl<'a> Quotes<'a> {
     /// A body without fields is taken apart at the punctuation of forms, CSV, XML and JSON.
     fn find_in_raw(&mut self, bytes: &[u8]) {
         let is_separator = |c: char| c.is_control() || "\"<>=&,;|{}[]\u{fffd}".contains(c);
-        let text = String::from_utf8_lossy(bytes);
+        let text = bytes.to_str_lossy();
         let mut name = "";
         for value in text
             .split(is_separator)
@@ -152,7 +155,7 @@ impl<'a> Quotes<'a> {
         let is_code = value.len() <= LONGEST_CODE
             && value.bytes().all(|byte| byte.is_ascii_graphic())
             && !is_proper_noun
-            && !mentions(name, PRIVATE_NAMES);
+            && !PRIVATE_NAMES.are_in(name);
         if is_code || value.len() < 3 {
             return;
         }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::words::Words;
+
 /// What a rule does with a match: the replacement, or `None` to leave it.
 type Mask = fn(&Captures<'_>) -> Option<String>;
 
@@ -49,7 +51,7 @@ static CERTAIN: [Rule; 9] = [
         },
     ),
     rule!(
-        |text| text.contains(['=', ':']) && mentions(text, SECRET_NAMES),
+        |text| text.contains(['=', ':']) && SECRET_NAMES.are_in(text),
         r#"(?xi-u)
         ( (?: pass(?:word|wd|phrase|code) | \bpass | pwd | secret | token | credentials?
             | (?:api|access|account|private|secret|signing)[_\-\x20]?key | authorization | \bauth
@@ -59,7 +61,7 @@ static CERTAIN: [Rule; 9] = [
         |found| Some(format!("{}<secret>", &found[1])),
     ),
     rule!(
-        |text| mentions(text, &["bearer ", "basic "]),
+        |text| AUTH_SCHEMES.are_in(text),
         r"(?i-u)\b(bearer|basic) ([a-z0-9._~+/=-]{8,})",
         |found| {
             let is_word = found[2][1..]
@@ -70,7 +72,7 @@ static CERTAIN: [Rule; 9] = [
         },
     ),
     rule!(
-        |text| TOKEN_STARTS.iter().any(|start| text.contains(start)),
+        |text| TOKEN_STARTS.are_in(text),
         r"(?x-u) eyJ[\w-]{5,}(?:\.[\w-]*){0,4} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
         | [srp]k_(?:live|test)_\w{6,} | whsec_\w{8,} | gh[pousr]_\w{16,} | github_pat_\w{16,}
         | glpat-[\w-]{16,} | xox[a-z]-[\w-]{8,} | \bsk-[\w-]{16,} | \bSG\.[\w.-]{20,}
@@ -128,7 +130,8 @@ static LIKELY: [Rule; 4] = [
     ),
 ];
 
-const SECRET_NAMES: &[&str] = &[
+static AUTH_SCHEMES: Words = Words::in_any_case(&["bearer ", "basic "]);
+static SECRET_NAMES: Words = Words::in_any_case(&[
     "pass",
     "pwd",
     "secret",
@@ -143,8 +146,8 @@ const SECRET_NAMES: &[&str] = &[
     "pin",
     "otp",
     "ssn",
-];
-const TOKEN_STARTS: &[&str] = &[
+]);
+static TOKEN_STARTS: Words = Words::exact(&[
     "eyJ",
     "AKIA",
     "ASIA",
@@ -163,7 +166,7 @@ const TOKEN_STARTS: &[&str] = &[
     "sk-",
     "SG.",
     "AGE-SECRET",
-];
+]);
 
 /// Text without e-mail addresses, card and account numbers, tokens and URL credentials.
 pub fn scrub(text: &str) -> Cow<'_, str> {
@@ -185,12 +188,6 @@ fn apply<'a>(text: Cow<'a, str>, rule: &Rule) -> Cow<'a, str> {
         Cow::Owned(masked) if masked != text => Cow::Owned(masked),
         _ => text,
     }
-}
-
-/// Whether the text holds any of these lower-case words, in any case.
-pub(super) fn mentions(text: &str, words: &[&str]) -> bool {
-    let text = text.to_ascii_lowercase();
-    words.iter().any(|word| text.contains(word))
 }
 
 fn digits(text: &str) -> usize {
