@@ -15,8 +15,8 @@ mod tasks;
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Match, MatchKind};
 use foldhash::HashMap;
+use regex::bytes::{Match, Regex};
 
 use super::{History, Rules, Undone, body};
 use crate::broker::QueueInfo;
@@ -131,12 +131,9 @@ static SIGNS: LazyLock<HashMap<&'static [u8], u32>> = LazyLock::new(|| {
 });
 
 /// Without their opening quote, or the search would stop at every quote in the body.
-static BODY_SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let signs = BODY_DIALECTS.map(|dialect| format!("{}\"", dialect.signs[0]));
-    (AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(signs))
-    .expect("the list is short")
+static BODY_SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+    let signs = BODY_DIALECTS.map(|dialect| format!("{}\"", regex::escape(dialect.signs[0])));
+    Regex::new(&signs.join("|")).expect("escaped literals are a valid pattern")
 });
 
 fn header_dialects(headers: &Fields) -> impl Iterator<Item = &'static HeaderDialect> {
