@@ -155,12 +155,17 @@ pub struct Sifted {
     pub envelope: Envelope,
 }
 
-/// Those that the filter selects, in order, with their envelopes. It blocks, so async callers use
-/// `spawn_blocking`.
-pub fn sift(letters: Vec<Letter>, triage: &Triage, filter: &Filter) -> Result<Vec<Sifted>> {
+/// What `prepare` makes of each letter that the filter selects, in order. It blocks, so async
+/// callers use `spawn_blocking`.
+pub fn sift<T: Send>(
+    letters: Vec<Letter>,
+    triage: &Triage,
+    filter: &Filter,
+    prepare: impl Fn(Sifted) -> T + Sync,
+) -> Result<Vec<T>> {
     crate::jq::filter_map(filter.runs_jq(), letters, |letter| {
         let envelope = triage.envelope(&letter);
         let selected = filter.matches(&letter, &envelope)?;
-        Ok(selected.then_some(Sifted { letter, envelope }))
+        Ok(selected.then(|| prepare(Sifted { letter, envelope })))
     })
 }

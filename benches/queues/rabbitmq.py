@@ -113,7 +113,9 @@ class ClassicQueue(Queue):
         return ["--broker", self.url, "--management", self.management]
 
     def reading_flags(self) -> list[str]:
-        return ["--rotate"] if self.shape is letters.TINY else []
+        # A queue that can be held would not be rotated, and so not be the same work.
+        rotating = ["--rotate", "--scan-limit=50000"]
+        return rotating if self.shape is letters.TINY else []
 
     def read_barely(self) -> None:
         with self.connect() as connection:

@@ -13,22 +13,30 @@ use crate::error::{Doing, Result};
 pub const PORTION_BYTES: usize = 256 << 10;
 /// Portions are claimed and taken one at a time, which more lanes would only wait for.
 const MOST_LANES: usize = 8;
+/// No other portion is claimed beside one of this size, so memory does not grow with the cores.
+const OUTSIZED: usize = 2 << 20;
 
 /// The messages of a [`Scan`](super::Scan), for threads that may block.
 pub trait Source: Send + Sync {
-    /// The next part of the queue. It returns promptly, if need be with an empty one.
+    /// The next part of the queue. Rather than wait for messages, it gives an empty one.
     fn claim(&self) -> Result<Portion<'_>>;
 }
 
 pub enum Portion<'a> {
-    /// Finishes the reading, beside other portions.
-    Letters(Box<dyn FnOnce() -> Result<Vec<Letter>> + 'a>),
+    Letters {
+        bytes: usize,
+        /// Finishes the reading, beside other portions.
+        finish: Box<dyn FnOnce() -> Result<Vec<Letter>> + 'a>,
+    },
     End(Coverage),
 }
 
 impl Portion<'_> {
     pub fn of(letters: Vec<Letter>) -> Self {
-        Self::Letters(Box::new(|| Ok(letters)))
+        Self::Letters {
+            bytes: letters.iter().map(|letter| letter.message.weight()).sum(),
+            finish: Box::new(|| Ok(letters)),
+        }
     }
 }
 
@@ -39,7 +47,7 @@ impl dyn Source {
             loop {
                 match self.claim()? {
                     Portion::End(coverage) => return Ok(Read::End(coverage)),
-                    Portion::Letters(finish) => match finish()? {
+                    Portion::Letters { finish, .. } => match finish()? {
                         letters if letters.is_empty() => {}
                         letters => return Ok(Read::Letters(letters)),
                     },
@@ -52,8 +60,12 @@ impl dyn Source {
 
     /// Runs `work` on several portions at once, and `take` on each result in the queue's order,
     /// until it returns false. Gives the coverage if the end was reached. Blocks.
+    ///
+    /// A pass that `is_limited` has one lane: work on messages past its limit could fail it, or
+    /// show in its counts.
     pub fn in_lanes<T>(
         &self,
+        is_limited: bool,
         work: impl Fn(Vec<Letter>) -> Result<T> + Sync,
         take: impl FnMut(&mut T) -> Result<bool> + Send,
     ) -> Result<Option<Coverage>> {
@@ -65,12 +77,18 @@ impl dyn Source {
         let lane = || -> Result<Option<Coverage>> {
             loop {
                 let (hand_on, next_turn) = mpsc::sync_channel(1);
-                let (portion, turn) = {
-                    let mut last = last_turn.lock();
-                    (self.claim(), mem::replace(&mut *last, next_turn))
-                };
+                let mut last = last_turn.lock();
+                let (portion, turn) = (self.claim(), mem::replace(&mut *last, next_turn));
+                let is_outsized = matches!(
+                    portion,
+                    Ok(Portion::Letters {
+                        bytes: OUTSIZED..,
+                        ..
+                    })
+                );
+                let _alone = is_outsized.then_some(last);
                 let mut result = match portion {
-                    Ok(Portion::Letters(finish)) => finish().and_then(&work),
+                    Ok(Portion::Letters { finish, .. }) => finish().and_then(&work),
                     Ok(Portion::End(coverage)) => return Ok(turn.recv().ok().map(|_| coverage)),
                     Err(error) => Err(error),
                 };
@@ -83,10 +101,11 @@ impl dyn Source {
                 let _ = hand_on.send(take);
             }
         };
-        let lanes = thread::available_parallelism().map_or(1, usize::from);
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let lanes = if is_limited { 1 } else { cores.min(MOST_LANES) };
         thread::scope(|scope| {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, lane).ok();
-            let others: Vec<_> = (1..lanes.min(MOST_LANES)).filter_map(spawn).collect();
+            let others: Vec<_> = (1..lanes).filter_map(spawn).collect();
             others.into_iter().fold(lane(), |outcome, other| {
                 let other = other.join();
                 let other = other.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -111,6 +130,7 @@ mod tests {
     struct Numbers {
         next: AtomicU64,
         broken_from: u64,
+        bytes: usize,
     }
 
     impl Source for Numbers {
@@ -119,7 +139,7 @@ mod tests {
             if number >= PORTIONS {
                 return Ok(Portion::End(Coverage::Complete));
             }
-            Ok(Portion::Letters(Box::new(move || {
+            let finish = Box::new(move || {
                 thread::sleep(Duration::from_micros(300 * (1 - number % 2)));
                 if number >= self.broken_from {
                     return Err(Error::failed(format!("portion {number}")));
@@ -128,7 +148,11 @@ mod tests {
                     receipt: Receipt(number, 0),
                     ..Letter::default()
                 }])
-            })))
+            });
+            Ok(Portion::Letters {
+                bytes: self.bytes,
+                finish,
+            })
         }
     }
 
@@ -136,9 +160,11 @@ mod tests {
         let source: &dyn Source = &Numbers {
             next: 0.into(),
             broken_from,
+            bytes: 1,
         };
         let mut taken = Vec::new();
         let outcome = source.in_lanes(
+            false,
             |letters| Ok(letters[0].receipt.0),
             |number| {
                 taken.push(*number);
@@ -162,5 +188,23 @@ mod tests {
         let (taken, outcome) = pass(51, 51);
         assert_eq!(taken, Vec::from_iter(0..51));
         assert_eq!(outcome.unwrap(), None);
+    }
+
+    #[test]
+    fn nothing_is_read_ahead_of_an_outsized_portion_or_under_a_limit() {
+        for (bytes, is_limited) in [(OUTSIZED, false), (1, true)] {
+            let numbers = Numbers {
+                next: 0.into(),
+                broken_from: u64::MAX,
+                bytes,
+            };
+            let alone = |number: &mut u64| {
+                assert_eq!(numbers.next.load(Relaxed), *number + 1);
+                Ok(true)
+            };
+            let source: &dyn Source = &numbers;
+            let end = source.in_lanes(is_limited, |letters| Ok(letters[0].receipt.0), alone);
+            assert_eq!(end.unwrap(), Some(Coverage::Complete));
+        }
     }
 }

@@ -1,14 +1,14 @@
 //! `dlq export`: a snapshot that `--broker file:DIR` reads.
 
 use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::context::Context;
 use super::look::{Look, ScanArgs, Seen};
@@ -75,21 +75,29 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
     let queue = &look.queue.info;
     // Everything that can fail without a message does so first: a look is not free.
     let path = args.to.join(line::file_name(&queue.name));
-    let snapshot = Snapshot {
+    let snapshot = Arc::new(Snapshot {
         sealer: (!reveal)
             .then(|| Sealer::new(&context.keys()))
             .transpose()?,
-        draft: draft(&args.to, &path)?,
-        path: path.clone(),
         redactor: look.redactor.clone(),
         sources: queue.sources.clone(),
-        count: 0,
+    });
+    // The name stays here: an interrupt does not wait for the threads that write.
+    let (file, draft) = draft(&args.to, &path)?.into_parts();
+    let (shared, written) = (Arc::clone(&snapshot), path.clone());
+    let write = move |file: &mut BufWriter<File>, lines: &mut Vec<Result<Vec<u8>>>| {
+        lines.drain(..).try_for_each(|line| {
+            (file.write_all(&line?)).map_err(|cause| unwritable(&written, &cause))
+        })
     };
-    let (snapshot, seen) = look
-        .read(context, selection.limit, snapshot, Snapshot::add)
-        .await?;
+    let (line, file) = (
+        move |item| shared.line(&item),
+        BufWriter::with_capacity(256 << 10, file),
+    );
+    let reading = look.read_prepared(context, selection.limit, line, file, write);
+    let (file, seen) = reading.await?;
     let key_file = snapshot
-        .finish(&args.to, &seen)
+        .finish(file, draft, &path, &args.to, &seen)
         .map_err(|cause| unwritable(&path, &cause))?;
     context.state()?.audit().record(Event {
         action: "export.end",
@@ -135,34 +143,13 @@ fn unwritable(path: &Path, cause: &io::Error) -> Error {
 }
 
 struct Snapshot {
-    draft: NamedTempFile,
-    path: PathBuf,
     sealer: Option<Sealer>,
     redactor: Redactor,
     sources: Vec<String>,
-    count: u64,
 }
 
 impl Snapshot {
-    fn add(&mut self, batch: &[Sifted]) -> Result<()> {
-        const LINES_PER_WRITE: usize = 16;
-        let parts = batch.par_chunks(LINES_PER_WRITE).enumerate();
-        let lines = |(index, part): (usize, &[Sifted])| {
-            let mut lines = Vec::new();
-            for (number, item) in (self.count + (index * LINES_PER_WRITE) as u64..).zip(part) {
-                self.line(number, item, &mut lines)?;
-            }
-            Ok(lines)
-        };
-        for lines in parts.map(lines).collect::<Result<Vec<_>>>()? {
-            let written = self.draft.write_all(&lines);
-            written.map_err(|cause| unwritable(&self.path, &cause))?;
-        }
-        self.count += batch.len() as u64;
-        Ok(())
-    }
-
-    fn line(&self, number: u64, item: &Sifted, out: &mut Vec<u8>) -> Result<()> {
+    fn line(&self, item: &Sifted) -> Result<Vec<u8>> {
         let (letter, message) = (&item.letter, &item.letter.message);
         if letter.sealed.is_some() {
             return Err(
@@ -171,11 +158,7 @@ impl Snapshot {
             );
         }
         let seal = |sealer: &Sealer| {
-            sealer.seal(
-                number,
-                message,
-                self.redactor.envelope_of(message, &item.envelope),
-            )
+            sealer.seal(message, self.redactor.envelope_of(message, &item.envelope))
         };
         let sealed = self.sealer.as_ref().map(seal).transpose()?;
         let content = sealed
@@ -187,21 +170,30 @@ impl Snapshot {
         } else {
             &[]
         };
-        line::write_record(content, letter.stored_at, sources, out);
-        Ok(())
+        let mut out = Vec::with_capacity(message.weight() * 3 / 2 + 1024);
+        line::write_record(content, letter.stored_at, sources, &mut out);
+        Ok(out)
     }
 
     /// Gives the path of the key file.
-    fn finish(self, folder: &Path, seen: &Seen) -> io::Result<Option<PathBuf>> {
-        self.draft.as_file().sync_all()?;
+    fn finish(
+        &self,
+        file: BufWriter<File>,
+        draft: TempPath,
+        path: &Path,
+        folder: &Path,
+        seen: &Seen,
+    ) -> io::Result<Option<PathBuf>> {
+        file.into_inner()?.sync_all()?;
         let key_file = self
             .sealer
+            .as_ref()
             .map(|sealer| sealer.save_key(folder))
             .transpose()?;
         let unread = seen.depth.and_then(|depth| depth.checked_sub(seen.read));
         let shortfall = Shortfall::of(unread.filter(|unread| *unread > 0));
-        Shortfall::store((!seen.complete()).then_some(shortfall), &self.path)?;
-        self.draft.persist_noclobber(&self.path)?;
+        Shortfall::store((!seen.complete()).then_some(shortfall), path)?;
+        draft.persist_noclobber(path)?;
         File::open(folder)?.sync_all().map(|()| key_file)
     }
 }

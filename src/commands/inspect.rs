@@ -2,7 +2,6 @@
 
 mod page;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::context::Context;
@@ -10,13 +9,11 @@ use super::look::{Look, ScanArgs};
 use crate::error::{Exit, Result};
 use crate::message::Death;
 use crate::select::{Selection, Sifted};
-use crate::triage::Triage;
 use crate::triage::redact::{self, Redactor, View};
+use crate::triage::{Triage, body};
 use crate::ui::{self, Block, Format, Listing, Page};
 
 const DEFAULT_LIMIT: u64 = 20;
-/// A batch is shown in parts, since a compressed body can grow a thousandfold when decoded.
-const VIEWS_AT_ONCE: usize = 64;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,6 +70,22 @@ enum Output {
     Pages(page::Pages),
 }
 
+impl Output {
+    fn add(&mut self, rows: Vec<Row>) -> Result<()> {
+        match self {
+            _ if rows.is_empty() => Ok(()),
+            Self::Data(listing) => listing.print(&rows),
+            Self::Pages(pages) => pages.add(rows),
+        }
+    }
+}
+
+enum Prepared {
+    Row(Box<Row>),
+    /// A revealed or compressed body can grow manyfold, so only one at a time is decoded.
+    Later(Box<Sifted>),
+}
+
 pub async fn run(args: Args, context: &Context) -> Result<Exit> {
     let Args {
         queue,
@@ -93,17 +106,33 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         _ => Output::Pages(page::Pages::new(format, in_full || reveal)),
     };
     let (redactor, triage) = (look.redactor.clone(), look.queue.triage.clone());
-    let show = move |output: &mut Output, batch: &[Sifted]| {
-        let size = if redactor.reveals() { 1 } else { VIEWS_AT_ONCE };
-        batch.chunks(size).try_for_each(|part| {
-            let rows = rows(part, &redactor, in_full.then_some(&*triage));
-            match output {
-                Output::Data(listing) => listing.print(&rows),
-                Output::Pages(pages) => pages.add(rows),
-            }
-        })
+
+    let row = move |item: &Sifted| Row {
+        view: redactor.view_letter(&item.letter, &item.envelope),
+        detail: in_full.then(|| detail(item, &redactor, &triage)),
     };
-    let (output, seen) = look.read(context, limit, output, show).await?;
+    let row_in_turn = row.clone();
+    let may_be_vast =
+        move |item: &Sifted| reveal || body::is_gzip(item.letter.message.body_bytes());
+    let prepare = move |item: Sifted| match may_be_vast(&item) {
+        true => Prepared::Later(Box::new(item)),
+        false => Prepared::Row(Box::new(row(&item))),
+    };
+    let show = move |output: &mut Output, batch: &mut Vec<Prepared>| {
+        let mut rows = Vec::with_capacity(batch.len());
+        for prepared in batch.drain(..) {
+            match prepared {
+                Prepared::Row(row) => rows.push(*row),
+                Prepared::Later(item) => {
+                    rows.push(row_in_turn(&item));
+                    output.add(std::mem::take(&mut rows))?;
+                }
+            }
+        }
+        output.add(rows)
+    };
+    let reading = look.read_prepared(context, limit, prepare, output, show);
+    let (output, seen) = reading.await?;
     let summary = Summary {
         queue: &look.queue.info.name,
         total: seen.selected,
@@ -129,14 +158,6 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     }
     Ok(seen.exit())
-}
-
-fn rows(items: &[Sifted], redactor: &Redactor, triage: Option<&Triage>) -> Vec<Row> {
-    let row = |item: &Sifted| Row {
-        view: redactor.view_letter(&item.letter, &item.envelope),
-        detail: triage.map(|triage| detail(item, redactor, triage)),
-    };
-    items.par_iter().map(row).collect()
 }
 
 fn detail(item: &Sifted, redactor: &Redactor, triage: &Triage) -> Detail {

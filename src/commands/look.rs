@@ -1,5 +1,6 @@
 //! Opening a queue for reading, the same way for every command.
 
+mod drain;
 mod reading;
 mod safekeeping;
 

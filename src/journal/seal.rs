@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -33,6 +34,8 @@ pub struct Sealer {
     cipher: ChaCha20Poly1305,
     wrapped_key: Vec<u8>,
     key: LetterHash,
+    /// Each message needs a nonce of its own.
+    next_number: AtomicU64,
 }
 
 impl Sealer {
@@ -44,6 +47,7 @@ impl Sealer {
             cipher: ChaCha20Poly1305::new(&secret),
             key: LetterHash::of_bytes(&wrapped_key),
             wrapped_key,
+            next_number: 0.into(),
         })
     }
 
@@ -54,8 +58,8 @@ impl Sealer {
         sync_folder_of(&path).map(|()| path)
     }
 
-    /// `number` is the nonce, so each message must have its own.
-    pub fn seal(&self, number: u64, message: &Message, redacted: Envelope) -> Result<Sealed> {
+    pub fn seal(&self, message: &Message, redacted: Envelope) -> Result<Sealed> {
+        let number = self.next_number.fetch_add(1, Relaxed);
         let mut plain = Vec::with_capacity(message.weight());
         line::write(message, &mut plain);
         let encrypted = self.cipher.encrypt(&nonce(number), &plain[..]);

@@ -46,7 +46,7 @@ pub struct Sealed {
     pub position: Option<(i64, i64)>,
     /// Names the file that holds the data key.
     pub key: LetterHash,
-    /// Its number in the export, which is its nonce.
+    /// Its nonce, unique in the export.
     pub number: u64,
     /// The encrypted line, in base64.
     pub data: String,

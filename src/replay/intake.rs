@@ -82,6 +82,8 @@ pub struct Intake {
     pub backlog: Option<u64>,
     /// Passing over a message holds back the later ones of its key.
     pub strict_order: bool,
+    /// Selected messages stay too, so a rotation must move them with the rest.
+    pub keeps_all: bool,
     pub found: Found,
 }
 
@@ -101,7 +103,15 @@ impl Intake {
         if self.limit == Some(0) && self.wanted.is_served() {
             return Ok(Taken::End(Coverage::Complete));
         }
-        let batch = match self.batches.next(&*self.scan, &self.examiner).await? {
+        // A resumed run or a plan can need messages beyond that many matches.
+        let enough = self
+            .limit
+            .filter(|_| self.backlog.is_none() && self.examiner.named.is_empty());
+        let batch = match self
+            .batches
+            .next(&*self.scan, &self.examiner, enough)
+            .await?
+        {
             Batch::Examined(batch) => batch,
             Batch::Full(why) => return Ok(Taken::Full(why)),
             Batch::End(coverage) => return Ok(Taken::End(coverage)),
@@ -123,6 +133,7 @@ impl Intake {
                         if !matches!(wish, Some(Wish::Excused { .. })) {
                             self.count_off_backlog();
                         }
+                        kept.extend(self.keeps_all.then(|| draft.letter.clone()));
                         candidates.push(self.admit(key, *draft, wish, now).await?);
                         continue;
                     }
@@ -134,7 +145,9 @@ impl Intake {
                 }
             };
             self.count_off_backlog();
-            self.found.skips.add(key);
+            if self.routes.keep_order() {
+                self.found.skips.add(key);
+            }
             kept.extend(letter);
         }
         if !kept.is_empty() {

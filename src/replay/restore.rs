@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::broker::{
-    Arrivals, Coverage, Letter, Portion, Read, Receipt, Removable, Removal, Scan, Source, Vault,
+    Arrivals, Coverage, Letter, PORTION_BYTES, Portion, Read, Receipt, Removable, Removal, Scan,
+    Source, Vault,
 };
 use crate::error::{Error, Result};
 use crate::journal::run::{Entry, Event, History, Log, Run, entries};
@@ -35,7 +36,7 @@ struct Search {
     entries: Entries,
     sought: HashMap<LetterHash, VecDeque<u64>>,
     archive: Batches,
-    unsearched: Vec<Message>,
+    unsearched: std::vec::IntoIter<Message>,
     /// The archive has been started afresh since `sought` was filled.
     wrapped: bool,
     missing: usize,
@@ -69,7 +70,7 @@ impl ArchiveScan {
             open_archive,
             history,
             sought: HashMap::default(),
-            unsearched: Vec::new(),
+            unsearched: Vec::new().into_iter(),
             wrapped: false,
             missing: 0,
         };
@@ -98,13 +99,11 @@ impl Search {
                     )),
                 }));
             }
-            let batch = if self.unsearched.is_empty() {
-                self.archive.next().transpose()?
-            } else {
-                Some(std::mem::take(&mut self.unsearched))
-            };
-            match batch {
-                Some(batch) => return Ok(Portion::of(self.find(batch))),
+            if self.unsearched.len() > 0 {
+                return Ok(Portion::of(self.find()));
+            }
+            match self.archive.next().transpose()? {
+                Some(batch) => self.unsearched = batch.into_iter(),
                 None if self.wrapped => {
                     self.missing += self
                         .sought
@@ -132,12 +131,13 @@ impl Search {
         Ok(!self.sought.is_empty())
     }
 
-    fn find(&mut self, batch: Vec<Message>) -> Vec<Letter> {
-        let mut letters = Vec::new();
-        let mut batch = batch.into_iter();
+    fn find(&mut self) -> Vec<Letter> {
+        let (mut letters, mut bytes) = (Vec::new(), 0);
         while !self.sought.is_empty()
-            && let Some(message) = batch.next()
+            && bytes < PORTION_BYTES
+            && let Some(message) = self.unsearched.next()
         {
+            bytes += message.weight();
             let hash = message.hash();
             let Some(seqs) = self.sought.get_mut(&hash) else {
                 continue;
@@ -152,7 +152,7 @@ impl Search {
                 self.sought.remove(&hash);
             }
         }
-        self.unsearched = batch.collect();
+
         letters
     }
 }

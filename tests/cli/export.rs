@@ -114,3 +114,16 @@ fn an_export_of_version_1_still_opens() {
     assert_eq!(letters[0]["reason"], "IllegalArgumentException");
     assert_eq!(letters[0]["body"], json!({"sku": 1187, "quantity": -2}));
 }
+
+#[test]
+fn an_interrupted_export_leaves_no_draft() {
+    let sandbox = Sandbox::new().env("DLQ_BROKER", "file:live");
+    sandbox.write("live/dead.jsonl", "{\"body\":\"1\"}\n".repeat(100_000));
+    let slow = "--where 'last(range(20000)) > 0'";
+    let mut running = sandbox.start(&format!("export dead --to out --reveal {slow}"));
+    let files = || fs::read_dir(sandbox.path().join("out")).map_or(0, Iterator::count);
+    running.wait_until("the draft is there", || files() == 1);
+    running.signal(libc::SIGINT);
+    running.wait().exits(130);
+    assert_eq!(files(), 0);
+}

@@ -237,6 +237,7 @@ async fn session(
         next_seq: history.counts().selected,
         backlog: None,
         strict_order: false,
+        keeps_all: false,
         found: Found::default(),
     };
     let mut candidates = Vec::new();

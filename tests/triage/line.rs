@@ -24,10 +24,10 @@ fn any_message_survives_a_line_and_an_export() {
     let sealer = Sealer::new(&keys).unwrap();
     sealer.save_key(folder.path()).unwrap();
     let opener = Opener::new(folder.path(), keys.identity_files());
-    let check = |(message, number): (Message, u64)| {
+    let check = |message: Message| {
         prop_assert_eq!(&through_a_line(&message).unwrap(), &message);
         let (sealed, mut out) = (
-            sealer.seal(number, &message, Envelope::default()).unwrap(),
+            sealer.seal(&message, Envelope::default()).unwrap(),
             Vec::new(),
         );
         line::write_record(Content::Sealed(&sealed), None, &[], &mut out);
@@ -35,9 +35,7 @@ fn any_message_survives_a_line_and_an_export() {
         prop_assert_eq!(letter.message, message);
         Ok(())
     };
-    TestRunner::new(seeded(300))
-        .run(&(message(), any::<u64>()), check)
-        .unwrap();
+    TestRunner::new(seeded(300)).run(&message(), check).unwrap();
 }
 
 #[test]

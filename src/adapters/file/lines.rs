@@ -39,25 +39,41 @@ pub fn split(block: &[u8], offset: u64) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
-/// The next block of whole lines from `*position`, which moves past it.
-pub fn block(snapshot: &Snapshot, position: &mut u64, end: u64) -> Result<Range<u64>> {
-    let start = *position;
-    let (mut searched, mut window) = (start + BLOCK, 4096);
-    while searched < end {
-        if searched - start > LONGEST_LINE {
+/// The whole lines from `start` that make up the next block.
+pub fn block(snapshot: &Snapshot, start: u64, end: u64) -> Result<Range<u64>> {
+    if let Some(newline) = newline_in(snapshot, start + BLOCK..end.min(start + 4 * BLOCK))? {
+        return Ok(start..newline + 1);
+    }
+    if end <= start + 4 * BLOCK {
+        return Ok(start..end);
+    }
+    // A long line gets a block of its own, so that it cannot fail the lines before it.
+    let last = memchr::memrchr(b'\n', &snapshot.bytes(start..start + BLOCK)?);
+    let newline = match last {
+        Some(last) => Some(start + last as u64),
+        None => newline_in(snapshot, start..end.min(start + LONGEST_LINE))?,
+    };
+    match newline {
+        Some(newline) => Ok(start..newline + 1),
+        None if end - start <= LONGEST_LINE => Ok(start..end),
+        None => {
             let cause = Error::failed("it is longer than the limit of 256 MiB");
-            return Err(broken(snapshot, searched, cause));
+            Err(broken(snapshot, start, cause))
         }
-        let bytes = snapshot.bytes(searched..end.min(searched + window))?;
+    }
+}
+
+fn newline_in(snapshot: &Snapshot, mut rest: Range<u64>) -> Result<Option<u64>> {
+    let mut window = 4096;
+    while !rest.is_empty() {
+        let bytes = snapshot.bytes(rest.start..rest.end.min(rest.start + window))?;
         if let Some(newline) = memchr::memchr(b'\n', &bytes) {
-            *position = searched + newline as u64 + 1;
-            return Ok(start..*position);
+            return Ok(Some(rest.start + newline as u64));
         }
-        searched += window;
+        rest.start += window;
         window = BLOCK.min(window * 2);
     }
-    *position = end;
-    Ok(start..end)
+    Ok(None)
 }
 
 /// The messages of a block.

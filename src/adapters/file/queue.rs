@@ -195,12 +195,12 @@ impl Snapshot {
     pub fn count(&self) -> Result<u64> {
         let (mut position, mut count) = (0, 0);
         while position < self.end {
-            let start = position;
-            let block = self.bytes(super::lines::block(self, &mut position, self.end)?)?;
-            let lines = super::lines::split(&block, start);
+            let block = self.bytes(super::lines::block(self, position, self.end)?)?;
+            let lines = super::lines::split(&block, position);
             count += lines
                 .filter(|line| !self.removed.contains(line.start))
                 .count() as u64;
+            position += block.len() as u64;
         }
         Ok(count)
     }

@@ -73,9 +73,12 @@ impl Source for Pass {
     fn claim(&self) -> Result<Portion<'_>> {
         let (snapshot, position) = (&self.snapshot, &mut *self.position.lock());
         if *position < snapshot.end {
-            let block = lines::block(snapshot, position, snapshot.end)?;
-            let read = move || lines::read(snapshot, &self.opener, block);
-            return Ok(Portion::Letters(Box::new(read)));
+            let block = lines::block(snapshot, *position, snapshot.end)?;
+            *position = block.end;
+            return Ok(Portion::Letters {
+                bytes: (block.end - block.start) as usize,
+                finish: Box::new(move || lines::read(snapshot, &self.opener, block)),
+            });
         }
         Ok(Portion::End(match self.shortfall {
             Some(_) => Coverage::Partial(SHORTFALL.to_owned()),
@@ -104,7 +107,7 @@ impl Pass {
         let (end, tail) = (self.length()?, &mut *self.tail.lock());
         let mut arrivals = Arrivals::default();
         while *tail < end && arrivals.letters.len() < 10_000 {
-            let block = lines::block(&self.snapshot, &mut { *tail }, end)?;
+            let block = lines::block(&self.snapshot, *tail, end)?;
             let letters = lines::read(&self.snapshot, &self.opener, block.clone())?;
             arrivals.letters.extend(letters);
             *tail = block.end;

@@ -6,16 +6,17 @@ pub mod claims;
 mod file;
 pub mod marks;
 pub mod ranges;
+mod text;
 mod topic;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::file::FileLog;
+use self::text::RowText;
 use self::topic::TopicLog;
 pub use self::topic::is_a_ledger;
 use super::admin::{Admin, is_topic_name};
@@ -50,7 +51,7 @@ trait Log: Send + Sync {
 
 #[derive(Clone)]
 struct Row {
-    value: Bytes,
+    value: RowText,
     /// The position in the log at which its key first appeared.
     order: i64,
     written_ms: i64,
@@ -129,6 +130,15 @@ impl Ledger {
 
     /// The rows `KIND/TOPIC/...`. Those of other topics are never decoded.
     fn rows<T: DeserializeOwned>(&self, kind: &str, topic: &str) -> Result<Vec<Stored<T>>> {
+        self.each_row(kind, topic).collect()
+    }
+
+    /// As `rows`, decoding one at a time.
+    fn each_row<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        topic: &str,
+    ) -> impl Iterator<Item = Result<Stored<T>>> {
         let prefix = format!("{kind}/{topic}/");
         let rows: Vec<_> = (lock(&self.table).0.range(prefix.clone()..))
             .take_while(|(key, _)| key.starts_with(&prefix))
@@ -136,7 +146,8 @@ impl Ledger {
             .collect();
         let decode = |(key, row): (String, Row)| {
             let damaged = |_| unreadable(&self.name, &format!("its row {key} is damaged"));
-            let Version { version } = serde_json::from_slice(&row.value).map_err(damaged)?;
+            let text = row.value.unpacked()?;
+            let Version { version } = serde_json::from_slice(&text).map_err(damaged)?;
             if version != VERSION {
                 let name = &self.name;
                 let text = format!(
@@ -145,13 +156,13 @@ impl Ledger {
                 return Err(Error::failed(text).hint("upgrade dlq"));
             }
             Ok(Stored {
-                value: serde_json::from_slice(&row.value).map_err(damaged)?,
+                value: serde_json::from_slice(&text).map_err(damaged)?,
                 key,
                 order: row.order,
                 written_ms: row.written_ms,
             })
         };
-        rows.into_iter().map(decode).collect()
+        rows.into_iter().map(decode)
     }
 
     fn delete(&self, keys: impl IntoIterator<Item = String>) -> Result<()> {

@@ -303,6 +303,7 @@ async fn open(
         next_seq,
         backlog,
         strict_order: queue.info.strict_order && !flags.allow_reorder,
+        keeps_all: claim.is_none() && job.request.scan.rotate,
         found: Found::default(),
     })
 }

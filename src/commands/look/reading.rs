@@ -1,18 +1,18 @@
-//! The one reading loop of the commands that only look.
+//! The one course of the commands that only look.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::drain::Sink;
 use super::{Queue, ScanArgs};
-use crate::broker::{Coverage, Read, Scan, Source};
 use crate::commands::context::Context;
 use crate::config::Role;
-use crate::error::{Doing, Exit, Result};
+use crate::error::{Exit, Result};
 use crate::journal::audit::Event;
 use crate::select::{Filter, Selection, Sifted, sift};
-use crate::triage::Triage;
+
 use crate::triage::redact::Redactor;
 use crate::ui::{self, Progress};
 
@@ -94,7 +94,21 @@ impl Look {
         context: &Context,
         limit: Option<u64>,
         state: S,
-        take: impl FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
+        mut take: impl FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
+    ) -> Result<(S, Seen)> {
+        let take = move |state: &mut S, batch: &mut Vec<Sifted>| take(state, batch);
+        self.read_prepared(context, limit, |item| item, state, take)
+            .await
+    }
+
+    /// As `read`, with the work that needs no order done by `prepare`, on several threads.
+    pub async fn read_prepared<S: Send + 'static, T: Send + 'static>(
+        &self,
+        context: &Context,
+        limit: Option<u64>,
+        prepare: impl Fn(Sifted) -> T + Send + Sync + 'static,
+        state: S,
+        take: impl FnMut(&mut S, &mut Vec<T>) -> Result<()> + Send + 'static,
     ) -> Result<(S, Seen)> {
         let mut options = self
             .queue
@@ -102,26 +116,19 @@ impl Look {
         options.wanted = limit.filter(|_| !self.selection.has_filter());
         let scan = self.queue.broker.scan(&self.queue.address, options).await?;
         let progress = Arc::new(Progress::start("Reading", scan.depth()));
+        let (triage, filter) = (self.queue.triage.clone(), self.filter.clone());
         let sink = Sink {
             progress: Arc::downgrade(&progress),
-            triage: self.queue.triage.clone(),
-            filter: self.filter.clone(),
+            sieve: Arc::new(move |letters| sift(letters, &triage, &filter, &prepare)),
             limit: limit.unwrap_or(u64::MAX),
             seen: Seen {
                 depth: scan.depth(),
                 ..Seen::default()
             },
             state,
-            take,
+            take: Box::new(take),
         };
-        let outcome = match scan.source() {
-            Some(source) => {
-                context
-                    .until_interrupted(drain_in_lanes(source, sink))
-                    .await
-            }
-            None => drain_holding(context, &*scan, sink).await,
-        };
+        let outcome = sink.drain(context, &*scan).await;
         drop(progress);
         let closed = scan.close().await;
         let sink = outcome?;
@@ -152,110 +159,6 @@ impl Look {
         words.extend(self.scan_args.words());
         Some(context.command_line(&words))
     }
-}
-
-struct Sink<S, F> {
-    /// Gone once nobody waits for the look.
-    progress: Weak<Progress>,
-    triage: Arc<Triage>,
-    filter: Arc<Filter>,
-    limit: u64,
-    seen: Seen,
-    state: S,
-    take: F,
-}
-
-impl<S, F: FnMut(&mut S, &[Sifted]) -> Result<()>> Sink<S, F> {
-    /// Takes what was selected of `read` more messages, and says whether to read on.
-    fn absorb(&mut self, read: usize, sifted: &[Sifted]) -> Result<bool> {
-        let seen = &mut self.seen;
-        let taken = (self.limit - seen.selected).min(sifted.len() as u64) as usize;
-        seen.read += read as u64;
-        seen.selected += taken as u64;
-        if taken > 0 {
-            (self.take)(&mut self.state, &sifted[..taken])?;
-        }
-        let has_enough = seen.selected == self.limit;
-        seen.limited = has_enough
-            && (taken < sifted.len() || seen.depth.is_none_or(|depth| seen.read < depth));
-        let progress = self.progress.upgrade();
-        let shown = progress.map(|progress| progress.update(seen.read, seen.depth, ""));
-        Ok(shown.is_some() && !has_enough)
-    }
-}
-
-async fn drain_in_lanes<S, F>(source: Arc<dyn Source>, mut sink: Sink<S, F>) -> Result<Sink<S, F>>
-where
-    S: Send + 'static,
-    F: FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
-{
-    let (triage, filter) = (sink.triage.clone(), sink.filter.clone());
-    blocking(move || {
-        let end = source.in_lanes(
-            |letters| Ok((letters.len(), sift(letters, &triage, &filter)?)),
-            |(read, sifted)| sink.absorb(*read, sifted),
-        )?;
-        if let Some(Coverage::Partial(why)) = end {
-            sink.seen.cut_short = Some(why);
-        }
-        Ok(sink)
-    })
-    .await
-}
-
-/// Each batch is worked through while the next one is read.
-async fn drain_holding<S, F>(
-    context: &Context,
-    scan: &dyn Scan,
-    mut sink: Sink<S, F>,
-) -> Result<Sink<S, F>>
-where
-    S: Send + 'static,
-    F: FnMut(&mut S, &[Sifted]) -> Result<()> + Send + 'static,
-{
-    let mut ahead = None;
-    loop {
-        let read = match ahead.take() {
-            // Keeping the batch before may have made room.
-            None | Some(Read::Full(_)) => context.until_interrupted(scan.read()).await?,
-            Some(read) => read,
-        };
-        let letters = match read {
-            Read::Letters(letters) => letters,
-            Read::End(Coverage::Complete) => return Ok(sink),
-            Read::Full(why) | Read::End(Coverage::Partial(why)) => {
-                sink.seen.cut_short = Some(why);
-                return Ok(sink);
-            }
-        };
-        // Reading can spend a message's deliveries, so none is read that may not be needed.
-        let needs_more = sink.seen.selected + (letters.len() as u64) < sink.limit;
-        let absorbing = blocking(move || {
-            let sifted = sift(letters.clone(), &sink.triage, &sink.filter)?;
-            Ok((sink.absorb(letters.len(), &sifted)?, letters, sink))
-        });
-        let reading = async {
-            if needs_more {
-                scan.read().await.map(Some)
-            } else {
-                Ok(None)
-            }
-        };
-        let both = async { tokio::try_join!(absorbing, reading) };
-        let (reads_on, letters);
-        ((reads_on, letters, sink), ahead) = context.until_interrupted(both).await?;
-        scan.keep(letters).await?;
-        if !reads_on {
-            return Ok(sink);
-        }
-    }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let work = tokio::task::spawn_blocking(work);
-    work.await.doing(|| "cannot examine the messages")?
 }
 
 impl Seen {

@@ -30,12 +30,18 @@ pub struct Batches {
 }
 
 impl Batches {
-    pub async fn next(&mut self, scan: &dyn Scan, examiner: &Arc<Examiner>) -> Result<Batch> {
+    /// Nothing is read ahead of `enough` matches; the first call settles that.
+    pub async fn next(
+        &mut self,
+        scan: &dyn Scan,
+        examiner: &Arc<Examiner>,
+        enough: Option<u64>,
+    ) -> Result<Batch> {
         let examiner = Arc::clone(examiner);
         if let Some(source) = scan.source() {
             let ahead = self.ahead.get_or_insert_with(|| {
                 let (out, ahead) = mpsc::channel(1);
-                tokio::task::spawn_blocking(move || read_ahead(&*source, &examiner, &out));
+                tokio::task::spawn_blocking(move || read_ahead(&*source, &examiner, enough, &out));
                 ahead
             });
             let ended = || Error::failed("the reading of the messages ended early");
@@ -56,13 +62,20 @@ impl Batches {
     }
 }
 
-fn read_ahead(source: &(dyn Source + 'static), examiner: &Examiner, out: &Sender<Result<Batch>>) {
+fn read_ahead(
+    source: &(dyn Source + 'static),
+    examiner: &Examiner,
+    enough: Option<u64>,
+    out: &Sender<Result<Batch>>,
+) {
     let (mut gathered, mut weight, mut since) = (Vec::new(), 0, Instant::now());
+    let mut matches = 0;
     let send = |batch| out.blocking_send(batch).is_ok();
     let gather = |portion: &mut Vec<Examined>| {
         for examined in &*portion {
             if let Examination::Wanted(draft) = &examined.finding {
                 weight += draft.weight;
+                matches += u64::from(draft.matches);
             }
         }
         gathered.append(portion);
@@ -70,9 +83,13 @@ fn read_ahead(source: &(dyn Source + 'static), examiner: &Examiner, out: &Sender
             send(Ok(Batch::Examined(mem::take(&mut gathered))));
             (weight, since) = (0, Instant::now());
         }
-        Ok(!out.is_closed())
+        Ok(!out.is_closed() && enough.is_none_or(|enough| matches < enough))
     };
-    let end = source.in_lanes(|letters| examiner.all(letters, false), gather);
+    let end = source.in_lanes(
+        enough.is_some(),
+        |letters| examiner.all(letters, false),
+        gather,
+    );
     if !gathered.is_empty() {
         send(Ok(Batch::Examined(gathered)));
     }

@@ -120,6 +120,33 @@ fn a_line_past_the_size_limit_is_refused() {
             .says("limit of 256 MiB");
     }
     assert_eq!(rig.depth("orders"), 0);
+    sandbox.dlq("inspect orders.dlq --limit 1").ok();
+}
+
+#[test]
+fn lines_of_any_length_around_a_block_are_each_read_once_in_order() {
+    let kibs = [1, 255, 0, 256, 1023, 3, 1024, 2500, 2500, 0, 700, 1100];
+    let letter = |(n, kib): (usize, &usize)| rejected(&format!("m{n}"), 0, "x".repeat(kib << 10));
+    let (_rig, sandbox) = queue_of(&kibs.iter().enumerate().map(letter).collect::<Vec<_>>());
+    assert_eq!(
+        column(&rows(&sandbox, "--all"), "size"),
+        json!(kibs.map(|kib| kib << 10))
+    );
+}
+
+#[test]
+fn nothing_far_past_a_limit_is_examined() {
+    let body = |n| json!({ "n": n, "note": "x".repeat(100_000) }).to_string();
+    let letters = (0..30).map(|n| rejected(&format!("m{n}"), 0, body(n)));
+    let (_rig, sandbox) = queue_of(&letters.collect::<Vec<_>>());
+    let flags = "orders.dlq --limit 2 --where '.n < 2 or (.n > 2 and error)' --format json";
+    sandbox
+        .dlq(&format!("inspect {flags}"))
+        .ok()
+        .never_says("passed over");
+    let plan = sandbox.dlq(&format!("dry-run {flags} --no-guard")).ok();
+    let plan = plan.never_says("passed over").json();
+    assert_eq!(json!([plan["selected"], plan["read"]]), json!([2, 3]));
 }
 
 #[test]

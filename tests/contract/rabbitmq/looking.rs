@@ -170,6 +170,29 @@ fn case_4_a_deep_queue_is_held_in_part_or_walked_by_rotation() {
 }
 
 #[test]
+fn a_dry_run_rotates_what_it_selects_with_the_rest_and_its_plan_still_runs() {
+    let (host, dead) = (Host::new(), letters("a", 3000, &["TIMEOUT", "BAD"]));
+    host.queue("dead", "classic", &[]);
+    let sandbox = host.sandbox();
+    let rehearse = |flags: &str| {
+        host.publish("", "dead", &dead);
+        let line =
+            format!("dry-run dead --discard --scan-limit 500 --rotate --format json {flags}");
+        sandbox.dlq(&line).ok().json()
+    };
+    for (flags, selected) in [("--all", 3000), ("--reason BAD", 1500)] {
+        assert_eq!(rehearse(flags)["selected"], selected);
+        assert!(
+            host.drain_ids("dead") == names(&dead),
+            "{flags} lost the order"
+        );
+    }
+    rehearse("--reason BAD --why spent --save-plan plan.json");
+    let done = sandbox.dlq("discard --plan plan.json --yes --format json");
+    assert_eq!(done.ok().json()["discarded"], 1500);
+}
+
+#[test]
 fn case_4_messages_past_the_limit_are_never_taken() {
     let host = Host::new();
     host.queue("dead", "classic", &[]);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::super::lock;
-use super::{Change, Log, Row, Table, is_row_key, unreadable};
+use super::{Change, Log, Row, RowText, Table, is_row_key, unreadable};
 use crate::broker::{Concern, Finding};
 use crate::error::{Error, Result};
 
@@ -55,7 +55,7 @@ impl FileLog {
             match line.filter(|line| is_row_key(&line.key)) {
                 Some(line) => {
                     let row = line.value.map(|value| Row {
-                        value: value.get().to_owned().into(),
+                        value: RowText::of(value.get().as_bytes()),
                         order: *lines,
                         written_ms: line.at.as_millisecond(),
                     });

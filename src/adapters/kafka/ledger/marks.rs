@@ -65,7 +65,8 @@ impl Ledger {
         };
         let mut pairs = vec![Vec::new(); spans.len()];
         let mut witnesses = BTreeMap::new();
-        for Stored { value: entry, .. } in self.rows::<Entry>(KIND, &topic.name)? {
+        for row in self.each_row::<Entry>(KIND, &topic.name) {
+            let entry = row?.value;
             if !entry.applies_to(topic) {
                 continue;
             }
@@ -98,11 +99,16 @@ impl Ledger {
         let is_gone = |(&partition, done): (&i32, &Ranges)| {
             (starts.get(partition as usize)).is_some_and(|&start| done.end() <= start)
         };
-        let rows = self.rows::<Entry>(KIND, &topic.name)?.into_iter();
-        let spent = rows.filter(|Stored { value: entry, .. }| {
-            topic.id.is_some() && !entry.applies_to(topic) || entry.offsets.iter().all(is_gone)
-        });
-        self.delete(spent.map(|row| row.key))
+        let mut spent = Vec::new();
+        for row in self.each_row::<Entry>(KIND, &topic.name) {
+            let Stored {
+                key, value: entry, ..
+            } = row?;
+            if topic.id.is_some() && !entry.applies_to(topic) || entry.offsets.iter().all(is_gone) {
+                spent.push(key);
+            }
+        }
+        self.delete(spent)
     }
 }
 

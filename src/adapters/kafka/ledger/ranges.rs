@@ -12,7 +12,7 @@ pub struct Ranges(Vec<(i64, i64)>);
 impl From<Vec<(i64, i64)>> for Ranges {
     fn from(mut pairs: Vec<(i64, i64)>) -> Self {
         pairs.retain(|(start, end)| start < end);
-        pairs.sort();
+        pairs.sort_unstable();
         pairs.dedup_by(|later, kept| {
             let joins = later.0 <= kept.1;
             if joins {
@@ -20,6 +20,7 @@ impl From<Vec<(i64, i64)>> for Ranges {
             }
             joins
         });
+        pairs.shrink_to_fit();
         Self(pairs)
     }
 }

@@ -3,13 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use bytes::Bytes;
-
 use super::super::admin::{Admin, has_policy};
 use super::super::cursor::Cursor;
 use super::super::ffi::{Config, Draft, Edge, Outcome, Producer, Record, Topic};
 use super::super::{fault, lock};
-use super::{Change, Log, Row, Table, is_row_key, unreadable};
+use super::{Change, Log, Row, RowText, Table, is_row_key, unreadable};
 use crate::broker::{Concern, Finding};
 use crate::error::{Error, Kind, Result};
 use crate::message::Fields;
@@ -86,7 +84,7 @@ fn about_ledger(mut error: Error) -> Error {
 fn row(record: &Record<'_>) -> Option<(String, Option<Row>)> {
     let key = str::from_utf8(record.key()?).ok()?;
     let row = record.value().map(|value| Row {
-        value: Bytes::copy_from_slice(value),
+        value: RowText::of(value),
         order: record.offset(),
         written_ms: record.timestamp().unwrap_or_default(),
     });
