@@ -61,11 +61,10 @@ impl dyn Source {
     /// Runs `work` on several portions at once, and `take` on each result in the queue's order,
     /// until it returns false. Gives the coverage if the end was reached. Blocks.
     ///
-    /// A pass that `is_limited` has one lane: work on messages past its limit could fail it, or
-    /// show in its counts.
+    /// With `one_lane`, no work is done on portions that are never taken.
     pub fn in_lanes<T>(
         &self,
-        is_limited: bool,
+        one_lane: bool,
         work: impl Fn(Vec<Letter>) -> Result<T> + Sync,
         take: impl FnMut(&mut T) -> Result<bool> + Send,
     ) -> Result<Option<Coverage>> {
@@ -102,7 +101,7 @@ impl dyn Source {
             }
         };
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let lanes = if is_limited { 1 } else { cores.min(MOST_LANES) };
+        let lanes = if one_lane { 1 } else { cores.min(MOST_LANES) };
         thread::scope(|scope| {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, lane).ok();
             let others: Vec<_> = (1..lanes).filter_map(spawn).collect();
@@ -191,8 +190,8 @@ mod tests {
     }
 
     #[test]
-    fn nothing_is_read_ahead_of_an_outsized_portion_or_under_a_limit() {
-        for (bytes, is_limited) in [(OUTSIZED, false), (1, true)] {
+    fn nothing_is_read_ahead_of_an_outsized_portion_or_in_one_lane() {
+        for (bytes, one_lane) in [(OUTSIZED, false), (1, true)] {
             let numbers = Numbers {
                 next: 0.into(),
                 broken_from: u64::MAX,
@@ -203,7 +202,7 @@ mod tests {
                 Ok(true)
             };
             let source: &dyn Source = &numbers;
-            let end = source.in_lanes(is_limited, |letters| Ok(letters[0].receipt.0), alone);
+            let end = source.in_lanes(one_lane, |letters| Ok(letters[0].receipt.0), alone);
             assert_eq!(end.unwrap(), Some(Coverage::Complete));
         }
     }

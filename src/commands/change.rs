@@ -20,7 +20,7 @@ use serde_json::json;
 pub use self::job::{Basis, ChangeArgs, Job, Request};
 pub use self::outcome::Outcome;
 pub use self::preview::Preview;
-pub use self::survey::Survey;
+pub use self::survey::{Occasion, Survey};
 use super::context::Context;
 use super::look::Queue;
 use crate::broker::{Claim, Lease, Removal, Vault};
@@ -239,7 +239,7 @@ impl Change<'_> {
                 self.context,
                 &self.queue,
                 &mut self.job,
-                Some(&self.claim),
+                Occasion::Run(&self.claim),
                 keep,
             )
             .await?;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::change::{Basis, ChangeArgs, Job, Preview, Survey};
+use super::change::{Basis, ChangeArgs, Job, Occasion, Preview, Survey};
 use super::context::Context;
 use super::look::Queue;
 use crate::config::Role;
@@ -113,7 +113,10 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         Ok(true)
     };
-    let mut survey = Survey::take(context, &queue, &mut job, None, keep).await?;
+    let occasion = Occasion::DryRun {
+        saves_plan: args.save_plan.is_some(),
+    };
+    let mut survey = Survey::take(context, &queue, &mut job, occasion, keep).await?;
     survey.intake.scan.close().await?;
     let needs_approval = !survey.findings.approvals.is_empty();
     if args.save_plan.is_some() {

@@ -82,9 +82,21 @@ pub struct Draft {
 impl Examiner {
     /// `keeps` says whether the scan wants unwanted letters back. Blocks.
     pub fn all(&self, letters: Vec<Letter>, keeps: bool) -> Result<Vec<Examined>> {
-        let edits = matches!(&self.aim, Aim::Replay { edit: Some(edit), .. } if edit.runs_jq());
-        let runs_jq = edits || self.filter.as_ref().is_some_and(Filter::runs_jq);
+        let runs_jq = self.edits_by_jq() || self.filter.as_ref().is_some_and(Filter::runs_jq);
         crate::jq::filter_map(runs_jq, letters, |letter| self.one(letter, keeps).map(Some))
+    }
+
+    /// See [`Filter::minds_reading_ahead`].
+    pub fn minds_reading_ahead(&self) -> bool {
+        self.edits_by_jq()
+            || self
+                .filter
+                .as_ref()
+                .is_some_and(Filter::minds_reading_ahead)
+    }
+
+    fn edits_by_jq(&self) -> bool {
+        matches!(&self.aim, Aim::Replay { edit: Some(edit), .. } if edit.runs_jq())
     }
 
     fn one(&self, letter: Letter, keeps: bool) -> Result<Examined> {

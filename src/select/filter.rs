@@ -77,6 +77,11 @@ impl Filter {
         self.condition.is_some()
     }
 
+    /// Whether judging messages past `--limit` could end the command, or show in `notices`.
+    pub fn minds_reading_ahead(&self) -> bool {
+        self.runs_jq() || self.since.or(self.until).is_some()
+    }
+
     /// An error ends the command (a filter past its time limit, a sealed message).
     pub fn matches(&self, letter: &Letter, envelope: &Envelope) -> Result<bool> {
         let message = &letter.message;

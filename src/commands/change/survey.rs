@@ -39,17 +39,23 @@ pub struct Survey {
     everything: Option<u64>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Occasion<'a> {
+    Run(&'a Claim),
+    DryRun { saves_plan: bool },
+}
+
 impl Survey {
-    /// `claim` is `None` for a dry-run. `keep` takes each batch, and says whether to read on.
+    /// `keep` takes each batch, and says whether to read on.
     pub async fn take(
         context: &Context,
         queue: &Queue,
         job: &mut Job,
-        claim: Option<&Claim>,
+        occasion: Occasion<'_>,
         mut keep: impl FnMut(Vec<Candidate>) -> Result<bool>,
     ) -> Result<Self> {
         let opened = Instant::now();
-        let mut intake = open(context, queue, job, claim).await?;
+        let mut intake = open(context, queue, job, occasion).await?;
         let depth = intake.scan.depth();
         let progress = Progress::start("Selecting", depth);
         let by_hand = job.request.by_hand.as_ref().map(|(hash, _)| *hash);
@@ -221,8 +227,20 @@ async fn open(
     context: &Context,
     queue: &Queue,
     job: &mut Job,
-    claim: Option<&Claim>,
+    occasion: Occasion<'_>,
 ) -> Result<Intake> {
+    let (claim, keeps_all) = match occasion {
+        Occasion::Run(claim) => (Some(claim), false),
+        // Under a limit or for a plan they are held instead, so that the run finds them first.
+        Occasion::DryRun { saves_plan } => {
+            let is_open_ended =
+                matches!(job.basis, Basis::Fresh) && job.request.selection.limit.is_none();
+            (
+                None,
+                job.request.scan.rotate && is_open_ended && !saves_plan,
+            )
+        }
+    };
     let mut run = Text::from(claim.map_or(NO_RUN, |claim| &claim.run));
     let (request, action) = (&job.request, job.action);
     let command = if claim.is_some() {
@@ -303,7 +321,7 @@ async fn open(
         next_seq,
         backlog,
         strict_order: queue.info.strict_order && !flags.allow_reorder,
-        keeps_all: claim.is_none() && job.request.scan.rotate,
+        keeps_all,
         found: Found::default(),
     })
 }

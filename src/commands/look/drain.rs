@@ -17,6 +17,7 @@ pub struct Sink<S, T> {
     pub progress: Weak<Progress>,
     pub sieve: Sieve<T>,
     pub limit: u64,
+    pub one_lane: bool,
     pub seen: Seen,
     pub state: S,
     pub take: Take<S, T>,
@@ -52,7 +53,7 @@ impl<S: Send + 'static, T: 'static> Sink<S, T> {
         let sieve = Arc::clone(&self.sieve);
         blocking(move || {
             let end = source.in_lanes(
-                self.limit < u64::MAX,
+                self.one_lane,
                 |letters| Ok((letters.len(), sieve(letters)?)),
                 |(read, selected)| self.absorb(*read, selected),
             )?;

@@ -101,7 +101,7 @@ impl Look {
             .await
     }
 
-    /// As `read`, with the work that needs no order done by `prepare`, on several threads.
+    /// As `read`, with the work that needs no order done by `prepare`, in the lanes.
     pub async fn read_prepared<S: Send + 'static, T: Send + 'static>(
         &self,
         context: &Context,
@@ -121,6 +121,7 @@ impl Look {
             progress: Arc::downgrade(&progress),
             sieve: Arc::new(move |letters| sift(letters, &triage, &filter, &prepare)),
             limit: limit.unwrap_or(u64::MAX),
+            one_lane: limit.is_some() && self.filter.minds_reading_ahead(),
             seen: Seen {
                 depth: scan.depth(),
                 ..Seen::default()

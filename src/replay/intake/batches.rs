@@ -30,7 +30,7 @@ pub struct Batches {
 }
 
 impl Batches {
-    /// Nothing is read ahead of `enough` matches; the first call settles that.
+    /// Reading ahead ends at `enough` matches, as of the first call.
     pub async fn next(
         &mut self,
         scan: &dyn Scan,
@@ -85,11 +85,8 @@ fn read_ahead(
         }
         Ok(!out.is_closed() && enough.is_none_or(|enough| matches < enough))
     };
-    let end = source.in_lanes(
-        enough.is_some(),
-        |letters| examiner.all(letters, false),
-        gather,
-    );
+    let one_lane = enough.is_some() && examiner.minds_reading_ahead();
+    let end = source.in_lanes(one_lane, |letters| examiner.all(letters, false), gather);
     if !gathered.is_empty() {
         send(Ok(Batch::Examined(gathered)));
     }

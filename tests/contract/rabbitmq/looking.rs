@@ -170,26 +170,38 @@ fn case_4_a_deep_queue_is_held_in_part_or_walked_by_rotation() {
 }
 
 #[test]
-fn a_dry_run_rotates_what_it_selects_with_the_rest_and_its_plan_still_runs() {
+fn a_rotating_dry_run_keeps_the_order_unless_a_run_must_find_its_selection() {
     let (host, dead) = (Host::new(), letters("a", 3000, &["TIMEOUT", "BAD"]));
     host.queue("dead", "classic", &[]);
     let sandbox = host.sandbox();
     let rehearse = |flags: &str| {
         host.publish("", "dead", &dead);
-        let line =
-            format!("dry-run dead --discard --scan-limit 500 --rotate --format json {flags}");
-        sandbox.dlq(&line).ok().json()
+        let line = format!("dry-run dead --discard --rotate --format json {flags}");
+        sandbox.dlq(&line).ok().json()["selected"].clone()
     };
     for (flags, selected) in [("--all", 3000), ("--reason BAD", 1500)] {
-        assert_eq!(rehearse(flags)["selected"], selected);
+        assert_eq!(rehearse(&format!("--scan-limit 500 {flags}")), selected);
         assert!(
             host.drain_ids("dead") == names(&dead),
             "{flags} lost the order"
         );
     }
-    rehearse("--reason BAD --why spent --save-plan plan.json");
-    let done = sandbox.dlq("discard --plan plan.json --yes --format json");
-    assert_eq!(done.ok().json()["discarded"], 1500);
+    let bad: Vec<_> = names(&dead).into_iter().skip(1).step_by(2).collect();
+    for (flags, selected) in [
+        ("--limit 10", 10),
+        ("--why spent --save-plan plan.json", 1500),
+    ] {
+        assert_eq!(
+            rehearse(&format!("--scan-limit 2000 --reason BAD {flags}")),
+            selected
+        );
+        let left = host.drain_ids("dead");
+        assert_eq!(left.len(), 3000);
+        assert!(
+            left[..selected] == bad[..selected],
+            "{flags} moved its selection"
+        );
+    }
 }
 
 #[test]
