@@ -106,7 +106,6 @@ pub async fn run(args: Args, context: &Context) -> Result<Exit> {
         _ => Output::Pages(page::Pages::new(format, in_full || reveal)),
     };
     let (redactor, triage) = (look.redactor.clone(), look.queue.triage.clone());
-
     let row = move |item: &Sifted| Row {
         view: redactor.view_letter(&item.letter, &item.envelope),
         detail: in_full.then(|| detail(item, &redactor, &triage)),

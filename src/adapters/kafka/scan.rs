@@ -88,7 +88,6 @@ impl KafkaScan {
             .map(|(partition, (done, span))| (partition, done.trim(span)))
             .filter(|(_, span)| !span.is_empty())
             .collect();
-
         let trailing_gaps = Arc::<Mutex<Spans>>::default();
         let walk = Walk {
             admin: admin.clone(),
